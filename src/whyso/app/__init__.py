@@ -1,0 +1,1 @@
+"""The fronts: they parse, call and print, and hold no logic."""

@@ -1,0 +1,1 @@
+"""The `whyso` command, a module per command group."""

@@ -1,0 +1,1 @@
+"""What every engine stands on: reasons, results, sliced running, kernels and safe files."""

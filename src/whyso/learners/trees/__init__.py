@@ -1,0 +1,1 @@
+"""The tree engine: binning, histograms, growing, prediction and SHAP."""

@@ -1,0 +1,31 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def unavailable(reason):
+    """Skip on a user's machine, but fail in CI, where everything must be installed."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public test files, which the project does not ship."""
+    folder = os.environ.get("WHYSO_DATA")
+    if not folder:
+        # Other people's CI has no such folder; ours always sets the variable.
+        pytest.skip("WHYSO_DATA does not name the folder of public test files")
+    return Path(folder).resolve(strict=True)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    found = next(filter(None, map(shutil.which, names)), None)
+    return found or unavailable("Chromium is not on the PATH")
