@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
@@ -56,16 +56,16 @@ class Reading:
         elif self.kind == "date":
             values, unreadable = self._dates(cells)
         else:
-            values, unreadable = _all_read(_words(as_text(cells)))
+            values, unreadable = _all_read(tidy(as_text(cells)))
         return Parsed(values.alias(name), unreadable.alias(name))
 
     def _numbers(self, cells: pl.Series) -> Parsed:
         values = numbers.from_native(cells)
         if values is None:
             cells = as_text(cells)
-            values = cells.cast(pl.Float64, strict=False)
-            if self.decimal == "," or values.count() < cells.count():
-                return _by_distinct(cells, self._spelt_numbers)
+            values = numbers.from_plain(cells, self.decimal)
+        if values is None:
+            return _by_distinct(cells, self._spelt_numbers)
         finite = values.is_finite()
         if finite.all():
             return _all_read(values)
@@ -117,12 +117,6 @@ def _all_read(values: pl.Series) -> Parsed:
     return Parsed(values, pl.repeat(False, len(values), eager=True))
 
 
-def _words(text: pl.Series) -> pl.Series:
-    distinct = text.unique()
-    tidied = tidy(distinct)
-    return text if tidied.equals(distinct) else text.replace_strict(distinct, tidied)
-
-
 def _by_distinct(cells: pl.Series, read: Callable[[pl.Series, pl.Series], pl.Series]) -> Parsed:
     """Call `read` on the distinct cells and their counts, and spread its values over the rows."""
     distinct = cells.to_frame().group_by("cell", maintain_order=True).len()
@@ -139,8 +133,8 @@ def _contradiction(
     """A cell that only the other format reads, if such cells are more than a slip of the hand."""
     foreign = ours.is_null() & theirs.is_not_null()
     against = rows.filter(foreign).sum()
-    support = rows.filter(ours.is_not_null() & theirs.is_null()).sum()
-    doubtful = rows.filter(ours != theirs).sum()
+    support = int(rows.filter(ours.is_not_null() & theirs.is_null()).sum())
+    doubtful = int(rows.filter(ours != theirs).sum())
     if against > min(support, 2) and 20 * against >= support + doubtful:
         return str(text.filter(foreign)[0])
     return None
@@ -169,6 +163,11 @@ def settle(
     separator: str | None = None,
 ) -> Reading:
     """Close what a column's own cells leave open, by the habits of the rest of its file."""
+    if found.year_in_doubt:
+        raise DataError(
+            f"The date {found.doubt!r} in the column {found.name!r} may start with its year. If "
+            f"so, write the years in four digits. If not, give --kind {found.name}=date."
+        )
     if found.kind == "date":
         # --dates settles doubt. It does not overrule a column that can be read only one way.
         order = found.order or dates or file_order or found.likely_order
@@ -177,16 +176,22 @@ def settle(
         return Reading(found.name, "date", order=order)
     if found.kind != "number":
         return Reading(found.name, found.kind)
-    mark = found.mark or file_mark
-    if mark is None and found.doubt:
-        if separator == ";":
-            mark = "," if "," in found.doubt or found.likely_mark == "," else None
-        elif separator == "," or "." in found.doubt or found.likely_mark == ".":
-            mark = "."
-        if mark is None and not found.forced:
-            raise DataError(
-                f"The number {found.doubt!r} in the column {found.name!r} can be read in two ways. "
-                f"If a point marks decimals and a comma thousands, give --kind {found.name}=number. "
-                "If it is the reverse, save the file with decimal points and no thousands marks."
-            )
+    mark = found.mark or file_mark or _likely_mark(found, separator)
+    if mark is None and not found.forced:
+        raise DataError(
+            f"The number {found.doubt!r} in the column {found.name!r} can be read in two ways. "
+            f"If a point marks decimals and a comma thousands, give --kind {found.name}=number. "
+            "If it is the reverse, save the file with decimal points and no thousands marks."
+        )
     return Reading(found.name, "number", mark or ".", *found.unit, clock=found.clock)
+
+
+def _likely_mark(found: Survey, separator: str | None) -> Mark | None:
+    if found.doubt is None or separator == ",":
+        return "."
+    if separator != ";":
+        return "." if "." in found.doubt else found.likely_mark
+    # Semicolons go with decimal commas, though not always.
+    if "," in found.doubt:
+        return None if found.likely_mark == "." else ","
+    return found.likely_mark

@@ -1,5 +1,7 @@
 """The ways that people write a date."""
 
+import re
+
 import polars as pl
 
 from whyso.tables.parsing.numbers import on_24_hours
@@ -40,6 +42,12 @@ _ORDERED_FORMS = (
 )
 _ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
 _SERIAL_OF_1970 = 25569
+
+
+def look_like(text: pl.Series) -> pl.Series:
+    """A cheap test that every date in clean `text` passes."""
+    forms = re.sub(r"\?<[ymd]>", "?:", "|".join(_PLAIN_FORMS + _ORDERED_FORMS))
+    return text.str.to_lowercase().str.contains(rf"(?:^| )(?:{forms})(?:$|[t, ])")
 
 
 def spellings(text: pl.Series) -> pl.DataFrame:
@@ -118,9 +126,13 @@ def from_native(cells: pl.Series) -> pl.Series | None:
 
 def are_school_years(text: pl.Series) -> bool:
     """Whether `text` holds spans such as 2010-11 and 2011-12, which could pass for months."""
-    start, end = (
-        part.cast(pl.Int32)
-        for part in text.str.extract_groups(r"^([0-9]{4})[-/]([0-9]{2})$").struct.unnest()
-    )
-    spans = (start + 1) % 100 == end
-    return 2 * spans.sum() > len(text)
+    parts = text.str.extract_groups(r"^([0-9]{4})[-/]([0-9]{2})$").struct.unnest()
+    start, end = parts.cast(pl.Int32)
+    return 2 * ((start + 1) % 100 == end).sum() > len(text)
+
+
+def may_start_with_year(text: pl.Series) -> bool:
+    """Whether dates like 24-03-07 end in a field that varies as a day does, not as a year."""
+    parts = text.str.extract_groups(r"^([0-9]{2})[-/.][0-9]{2}[-/.]([0-9]{2})\b").struct.unnest()
+    first, last = (part.drop_nulls() for part in parts.cast(pl.Int32))
+    return bool((first > 12).all() and (last < 32).all()) and last.n_unique() > 2 * first.n_unique()

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import partial
 from typing import NamedTuple
 
 import polars as pl
@@ -48,7 +49,8 @@ def _split_head(text: str, separator: str) -> _Head:
     stop = re.escape(separator) + r"\n"
     cell = re.compile(rf"(?: *+((?>{_QUOTED})) *(?![^{stop}])|([^{stop}]*))([{stop}]|\Z)")
     rows: list[list[str]] = []
-    ends, row = [], []
+    ends: list[int] = []
+    row: list[str] = []
     for match in cell.finditer(text):
         quoted, bare, end = match.groups()
         row.append(quoted[1:-1].replace('""', '"') if quoted else bare)
@@ -56,9 +58,8 @@ def _split_head(text: str, separator: str) -> _Head:
             rows.append(row)
             ends.append(match.end())
             row = []
-            if len(rows) >= (grid.HEAD_ROWS if match.end() < _HEAD_CHARACTERS else 40):
-                break
-            if len(rows[-1]) > MAX_COLUMNS:
+            enough = grid.HEAD_ROWS if match.end() < _HEAD_CHARACTERS else 40
+            if len(rows) >= enough or len(rows[-1]) > MAX_COLUMNS:
                 break
     filled = [row for row in rows if any(cell.strip() for cell in row)]
     widths = Counter(len(row) for row in filled if len(row) > 1)
@@ -74,26 +75,25 @@ def _split_head(text: str, separator: str) -> _Head:
 
 
 def _read_body(text: str, separator: str, width: int, log: Log) -> pl.DataFrame:
-    if '"' in text and not _is_strict(text, separator):
-        text = _requote(text, separator, log)
-    schema = {str(i): pl.String for i in range(width)}
-    # A full first line keeps Polars from judging the width, or the format, by the data.
-    source = f"{separator.join(['x'] * width)}\n{text}".encode()
+    if '"' in text:
+        # Tab-separated files often have no quoting: each line is a row, whatever its quotes say.
+        by_line = separator == "\t" and width > 1
+        by_line = by_line and _widths(text.replace('"', "x"), "\t").is_in([0, width]).all()
+        if by_line or not _is_strict(text, separator):
+            text = _requote(text, separator, by_line, log)
+    read = partial(
+        pl.read_csv,
+        # A full first line keeps Polars from judging the width, or the format, by the data.
+        f"{separator.join('x' * width)}\n{text}".encode(),
+        separator=separator,
+        infer_schema=False,
+        has_header=False,
+    )
     try:
-        frame = pl.read_csv(source, separator=separator, schema=schema, has_header=False).slice(1)
+        frame = read().slice(1)
     except pl.exceptions.PolarsError:
-        widths = _widths(text, separator)
-        long = (widths > width).arg_true()
-        if len(long):
-            raise DataError(
-                f"Row {(widths.head(long[0] + 1) > 0).sum()} of {log.name} has {widths[long[0]]} "
-                f"cells, but the header has {width}. Put quotes around any cell that holds "
-                f"{separator!r}, or name the extra column."
-            ) from None
-        # Only empty rows are too long.
-        frame = pl.read_csv(
-            source, separator=separator, schema=schema, has_header=False, truncate_ragged_lines=True
-        ).slice(1)
+        _refuse_long_rows(_widths(text, separator), width, separator, log)
+        frame = read(truncate_ragged_lines=True).slice(1)  # Only empty rows were too long.
     frame = grid.blank_to_null(frame)
     kept = grid.has_values(frame)
     frame = frame if kept.all() else frame.filter(kept)
@@ -109,14 +109,14 @@ def _is_strict(text: str, separator: str) -> bool:
     return bool(pl.Series([text]).str.contains(rf"\A{cell}(?:[{end}]{cell})*\z").item())
 
 
-def _requote(text: str, separator: str, log: Log) -> str:
+def _requote(text: str, separator: str, by_line: bool, log: Log) -> str:
     """Rewrite quotes as people type them (5" nails; a space before a quote) in the strict form."""
 
     def strict(match: re.Match[str]) -> str:
         quoted, bare = match.groups()
         if quoted:
             return str(quoted)
-        if bare.lstrip().startswith('"') and bare.count('"') % 2:
+        if not by_line and bare.lstrip().startswith('"') and bare.count('"') % 2:
             before = cell.sub(strict, text[: match.start()])
             row = (_widths(before + "x", separator) > 0).sum()
             raise DataError(
@@ -126,7 +126,8 @@ def _requote(text: str, separator: str, log: Log) -> str:
         return '"' + str(bare).replace('"', '""') + '"'
 
     end = re.escape(separator) + r"\n"
-    cell = re.compile(rf'(?<![^{end}])(?: *+((?>{_QUOTED})) *(?![^{end}])|([^"{end}]*+"[^{end}]*))')
+    whole = _QUOTED.replace('[^"]', f'[^"{end}]') if by_line else _QUOTED
+    cell = re.compile(rf'(?<![^{end}])(?: *+((?>{whole})) *(?![^{end}])|([^"{end}]*+"[^{end}]*))')
     return cell.sub(strict, text)
 
 
@@ -139,6 +140,15 @@ def _widths(text: str, separator: str) -> pl.Series:
     return widths
 
 
+def _refuse_long_rows(widths: pl.Series, width: int, separator: str, log: Log) -> None:
+    widths = widths.filter(widths > 0)
+    if len(long := (widths > width).arg_true()):
+        raise DataError(
+            f"Row {long[0] + 1} of {log.name} has {widths[long[0]]} cells, but the header has "
+            f"{width}. Put quotes around any cell that holds {separator!r}, or name every column."
+        ) from None
+
+
 def _warn_of_short_rows(widths: pl.Series, width: int, log: Log) -> None:
     short = (widths < width).arg_true()
     if len(short) == 1:
@@ -148,6 +158,6 @@ def _warn_of_short_rows(widths: pl.Series, width: int, log: Log) -> None:
         )
     elif len(short):
         log.warnings.append(
-            f"Rows {listed(short + 1)} are cut off: they have fewer than {width} cells. "
+            f"Rows {listed(short + 1)} end early: they have fewer than {width} cells. "
             "The rest count as missing."
         )

@@ -39,7 +39,7 @@ def from_pandas(frame: Any, log: Log) -> pl.DataFrame:
         for level, name in enumerate(frame.index.names)
         if name is not None and name not in frame.columns
     ]
-    columns = []
+    columns: list[tuple[str, pl.Series]] = []
     for label, column in [*levels, *frame.items()]:
         name = " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
         columns.extend(_flat(name, _from_pandas_column(column)))
@@ -81,7 +81,7 @@ def from_objects(values: list[Any]) -> pl.Series:
     types = set(map(type, values)) - {type(None)}
     if types <= {str}:
         return pl.Series(values, dtype=pl.String)
-    if types <= {bool} or types <= {dt.date} or types <= {dt.time} or types <= {dt.timedelta}:
+    if len(types) == 1 and types <= {bool, float, dt.date, dt.time, dt.timedelta}:
         return pl.Series(values)
     text = pl.Series([_spell(value) for value in values], dtype=pl.String)
     if types <= {int}:

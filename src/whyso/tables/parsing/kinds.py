@@ -21,15 +21,16 @@ _MULTIPLIERS = ("k", "m", "mn", "b", "bn", "千", "万", "萬", "亿", "億")
 class Survey:
     """What a column's cells show. `mark` and `order` are set only where they prove it."""
 
-    name: str
     kind: Kind
     mark: Mark | None = None
     order: DateOrder | None = None
     unit: tuple[str, str] = ("", "")
     clock: bool = False
     doubt: str | None = None  # A cell with two meanings.
+    year_in_doubt: bool = False
     likely_mark: Mark | None = None
     likely_order: DateOrder | None = None
+    name: str = ""
     forced: bool = False
     values: pl.Series | None = None  # The numbers or dates, if finding the kind has read them all.
 
@@ -38,7 +39,7 @@ def survey(cells: pl.Series, kind: Kind | None = None) -> Survey:
     """Look at all of `cells`. `kind` is the user's word, which needs only one cell to fit."""
     name, cells = cells.name, cells.alias("cell")
     if kind in ("category", "text") or not cells.count():
-        return Survey(name, kind or "category")
+        return Survey(kind or "category", name=name)
     found = _native(cells, kind)
     if found is None:
         text = as_text(cells)
@@ -48,52 +49,47 @@ def survey(cells: pl.Series, kind: Kind | None = None) -> Survey:
             f"The column {name!r} cannot be read as a {kind}: it holds values such as "
             f"{text.drop_nulls()[0][:40]!r}. Give it another --kind."
         )
-    found = found or Survey("", "text" if _is_prose(text.drop_nulls()) else "category")
+    found = found or Survey("text" if _is_prose(text.drop_nulls()) else "category")
     return replace(found, name=name, forced=kind is not None)
 
 
 def _native(cells: pl.Series, kind: Kind | None) -> Survey | None:
     if kind != "number" and cells.dtype in (pl.Date, pl.Datetime):
-        return Survey("", "date")
+        return Survey("date")
     if kind is None and cells.dtype == pl.Boolean:
-        return Survey("", "category")
+        return Survey("category")
     values = None if kind == "date" else numbers.from_native(cells)
     if values is None:
         return None
     if cells.dtype.is_temporal():
-        return Survey("", "number", clock=True)
+        return Survey("number", clock=True)
     if kind is None and _are_compact_dates(values):
-        return Survey("", "date")
+        return Survey("date")
     too_long = not cells.dtype.is_float() and (values.abs() >= LARGEST_EXACT_INTEGER).any()
-    return Survey("", "category") if too_long and not kind else Survey("", "number", values=values)
+    return Survey("category") if too_long and not kind else Survey("number", values=values)
 
 
 def _plain(text: pl.Series, kind: Kind | None) -> Survey | None:
     """The quick way, for ISO dates and for numbers as programs write them."""
     head = text.head(_SAMPLE)
-    if kind == "date" or head.cast(pl.Float64, strict=False).count() < head.count():
+    mark: Mark = "," if head.str.contains(",", literal=True).any() else "."
+    if kind == "date" or numbers.from_plain(head, mark) is None:
         values = None if kind == "number" else dates.from_iso(text)
-        return None if values is None else Survey("", "date", values=values)
-    values = text.cast(pl.Float64, strict=False)
-    if values.count() < text.count() or not values.is_finite().any():
+        return None if values is None else Survey("date", values=values)
+    values = numbers.from_plain(text, mark)
+    if values is None or not values.is_finite().any():
         return None
-    if kind is None and _are_compact_dates(values):
-        return Survey("", "date")
-    if (
-        _proves_point(head)
-        or (pointed := text.str.contains(".", literal=True).any())
-        and _proves_point(text)
-    ):
-        return Survey("", "number", mark=".", values=values)
-    if pointed:
+    for part in (head, text):
+        marked = part.filter(part.str.contains(mark, literal=True))
+        if not marked.str.contains(numbers.EITHER_MARK).all():
+            return Survey("number", mark, values=values)
+    if len(marked):
         return None
     if kind is None and text.str.contains(numbers.CODE).any():
-        return Survey("", "category")
-    return Survey("", "number", values=values)
-
-
-def _proves_point(text: pl.Series) -> bool:
-    return (text.str.contains(".", literal=True) & ~text.str.contains(numbers.EITHER_MARK)).any()
+        return Survey("category")
+    if kind is None and _are_compact_dates(values):
+        return Survey("date")
+    return Survey("number", values=values)
 
 
 def _are_compact_dates(values: pl.Series) -> bool:
@@ -106,28 +102,42 @@ def _are_compact_dates(values: pl.Series) -> bool:
 
 
 def _spelt(text: pl.Series, kind: Kind | None) -> Survey | None:
-    sample = text.gather_every(max(1, len(text) // _SAMPLE))
-    sample = clean(sample.unique().str.head(100)).drop_nulls()
-    if kind is None and 4 * sample.str.contains("[0-9]").sum() < len(sample) - 3:
+    # A sample can only rule a kind out, and then by a wide margin.
+    sample = clean(_sample(text).unique().str.head(60)).drop_nulls()
+    readers = [
+        reader
+        for its_kind, look_like, reader in (
+            ("number", numbers.look_like, _as_numbers),
+            ("date", dates.look_like, _as_dates),
+        )
+        if kind == its_kind or (kind is None and _may_be(look_like(sample), len(text)))
+    ]
+    if not readers:
         return None
-    if kind is None and len(sample) > _SAMPLE // 2:  # Spare a long column of ids or prose.
-        few = pl.DataFrame({"cell": sample, "len": 1})
-        if not (_as_numbers(few, "number", share=0.5) or _as_dates(few, "date", share=0.5)):
-            return None
     distinct = text.to_frame().group_by("cell", maintain_order=True).len()
     distinct = distinct.with_columns(clean(distinct["cell"])).drop_nulls()
-    if not distinct["cell"].str.contains("[0-9]").any():
-        return Survey("", kind) if kind and distinct.is_empty() else None
-    found = None if kind == "date" else _as_numbers(distinct, kind)
-    return found or (None if kind == "number" else _as_dates(distinct, kind))
+    if distinct.is_empty():
+        return Survey(kind) if kind else None
+    return next(filter(None, (reader(distinct, kind) for reader in readers)), None)
 
 
-def _fits(distinct: pl.DataFrame, read: pl.Series, kind: Kind | None, share: float) -> bool:
+def _sample(text: pl.Series) -> pl.Series:
+    """Cells from all over `text`, at random so that no pattern in the rows can hide."""
+    return text if len(text) <= _SAMPLE else text.sample(_SAMPLE, seed=0)
+
+
+def _may_be(alike: pl.Series, rows: int) -> bool:
+    if len(alike) <= 1 and rows > _SAMPLE:  # Nearly all markers of no value.
+        return True
+    return alike.any() and 4 * alike.sum() >= len(alike) - 3
+
+
+def _fits(distinct: pl.DataFrame, read: pl.Series, kind: Kind | None) -> bool:
     """Whether the cells not `read` are mere strays, rather than values of another kind."""
-    strays = distinct.filter(~read)
-    good, bad = distinct.filter(read)["len"].sum(), strays["len"].sum()
     if kind:
-        return good > share * (good + bad)
+        return read.any()
+    strays = distinct.filter(~read)
+    good, bad = int(distinct.filter(read)["len"].sum()), int(strays["len"].sum())
     varied = read.sum() >= 10
     if len(strays) <= 3 and not strays["cell"].str.contains("[0-9]").any():
         most = 0.5 if varied else 0.25  # A word such as "absent".
@@ -136,16 +146,16 @@ def _fits(distinct: pl.DataFrame, read: pl.Series, kind: Kind | None, share: flo
     return good > bad and bad <= max(1, most * (good + bad))
 
 
-def _as_numbers(distinct: pl.DataFrame, kind: Kind | None, share: float = 0) -> Survey | None:
+def _as_numbers(distinct: pl.DataFrame, kind: Kind | None) -> Survey | None:
     read = distinct.hstack(numbers.spellings(distinct["cell"]))
     point, comma, rows = pl.col("point"), pl.col("comma"), pl.col("len")
     is_number = point.is_not_null() | comma.is_not_null()
-    if read["hours"].count() and _fits(distinct, read["hours"].is_not_null(), kind, share):
-        return Survey("", "number", clock=True)
+    if read["hours"].count() and _fits(distinct, read["hours"].is_not_null(), kind):
+        return Survey("number", clock=True)
     unit = _unit(read.filter(is_number))
     spelt_unit = (pl.col("prefix") + pl.col("suffix")).str.strip_chars()
     fit = read.select(is_number & spelt_unit.is_in(["", "".join(unit).strip()])).to_series()
-    if not _fits(distinct, fit, kind, share):
+    if not _fits(distinct, fit, kind):
         return None
     read = read.filter(fit)
     points, commas, hundreds = read.select(
@@ -154,7 +164,7 @@ def _as_numbers(distinct: pl.DataFrame, kind: Kind | None, share: float = 0) -> 
         hundreds=((point == comma) & point.abs().is_between(100, 999)).any(),
     ).row(0)
     if kind is None and not points + commas and read["cell"].str.contains(numbers.CODE).any():
-        return Survey("", "category")
+        return Survey("category")
     doubt = next(iter(read.filter(point != comma)["cell"].head(1)), None)
     likely: Mark | None = None
     if unit[0].strip() in ("$", "£", "¥"):
@@ -162,7 +172,7 @@ def _as_numbers(distinct: pl.DataFrame, kind: Kind | None, share: float = 0) -> 
     elif doubt and hundreds:  # Beside a bare 987, the mark in 1,234 is for thousands.
         likely = "." if "," in doubt else ","
     mark: Mark | None = "," if commas > points else "." if points else None
-    return Survey("", "number", mark, unit=unit, doubt=doubt, likely_mark=likely)
+    return Survey("number", mark, unit=unit, doubt=doubt, likely_mark=likely)
 
 
 def _unit(read: pl.DataFrame) -> tuple[str, str]:
@@ -174,44 +184,45 @@ def _unit(read: pl.DataFrame) -> tuple[str, str]:
     prefix, suffix, _ = counts.sort("len", "prefix", "suffix").row(-1)
     carrying = units.filter(pl.col("suffix").str.strip_chars() == suffix.strip())["len"].sum()
     needed = 1 if suffix.strip().lower() in _MULTIPLIERS else 0.9
-    if any(map(str.isalpha, suffix)) and carrying < needed * read["len"].sum():
+    if any(map(str.isalpha, suffix)) and carrying < needed * int(read["len"].sum()):
         return "", ""
     return prefix, suffix
 
 
-def _as_dates(distinct: pl.DataFrame, kind: Kind | None, share: float = 0) -> Survey | None:
+def _as_dates(distinct: pl.DataFrame, kind: Kind | None) -> Survey | None:
     text = distinct["cell"]
     plain, day_first, month_first = dates.spellings(text)
     read = plain.is_not_null() | day_first.is_not_null() | month_first.is_not_null()
-    if kind and not share:
+    if kind:
         read |= dates.from_serials(text).is_not_null()
-    if not _fits(distinct, read, kind, share) or dates.are_school_years(text):
+    if not _fits(distinct, read, kind) or (kind is None and dates.are_school_years(text)):
         return None
+    if kind is None and dates.may_start_with_year(text):
+        return Survey("date", doubt=text[0], year_in_doubt=True)
     days = distinct["len"].filter(day_first.is_not_null() & month_first.is_null()).sum()
     months = distinct["len"].filter(month_first.is_not_null() & day_first.is_null()).sum()
     order: DateOrder | None = "month-first" if months > days else "day-first" if days else None
     doubt = next(iter(text.filter(day_first != month_first).head(1)), None)
     # Nobody puts the month first between dots.
     dotted = doubt is not None and "." in doubt[:3]
-    return Survey(
-        "", "date", order=order, doubt=doubt, likely_order="day-first" if dotted else None
-    )
+    return Survey("date", order=order, doubt=doubt, likely_order="day-first" if dotted else None)
 
 
 def _is_prose(text: pl.Series) -> bool:
-    sample = text.gather_every(max(1, len(text) // _SAMPLE))
+    sample = _sample(text)
+    if not sample.str.contains(r"\s|[^\x00-\x7f]").any() or 2 * sample.n_unique() < len(sample):
+        return False
     cell = pl.first()
-    words, small_words, ideographs, distinct = (
+    words, small_words, ideographs = (
         sample.to_frame()
         .select(
             words=cell.str.count_matches(r"\S+").mean(),
             # Names of people and places have as many words as a short remark, but capital letters.
             small_words=cell.str.count_matches(r"\s[\p{Ll}\p{Lo}]").mean(),
             ideographs=cell.str.count_matches(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]").mean(),
-            distinct=cell.n_unique() / pl.len(),
         )
         .row(0)
     )
-    if not (words >= 7 or small_words >= 1.5 or ideographs >= 8) or distinct < 0.5:
-        return False
-    return words >= 7 or ideographs >= 14 or 4 * text.n_unique() >= len(text)
+    if words >= 7 or ideographs >= 14:
+        return True
+    return (small_words >= 1.5 or ideographs >= 8) and 4 * text.n_unique() >= len(text)

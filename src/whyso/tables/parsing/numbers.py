@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from whyso.tables.parsing.words import MISSING
+
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CNY|RMB|JPY|CHF|INR)"
 _PARTS = (
     rf"^(?<open>\()?(?<sign>[-+])? ?(?<prefix>{_CURRENCY} ?)?(?<inner>[-(])?"
@@ -15,6 +17,24 @@ _CLOCK = (
 # 1,234 and 1.234 have a meaning under either decimal mark.
 EITHER_MARK = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 CODE = r"^(?:0[0-9]+|[0-9]{17,}|9[0-9]{15})$"
+
+
+def from_plain(text: pl.Series, mark: str) -> pl.Series | None:
+    """`text` as Float64 if it holds only bare numbers and markers of no value: the quick way."""
+    if mark == ",":
+        if text.str.contains(".", literal=True).any():
+            return None
+        text = text.str.replace(",", ".", literal=True)
+    values = text.cast(pl.Float64, strict=False)
+    if values.count() == text.count():
+        return values
+    rest = text.filter(values.is_null()).unique()
+    return values if rest.str.to_lowercase().is_in(list(MISSING)).all() else None
+
+
+def look_like(text: pl.Series) -> pl.Series:
+    """A cheap test that every number in clean `text` passes."""
+    return text.str.contains(f"{_PARTS}|{_CLOCK}")
 
 
 def spellings(text: pl.Series) -> pl.DataFrame:

@@ -24,8 +24,9 @@ def load(path: StrPath, log: Log) -> bytes:
             data = _drain(sys.stdin.buffer, log)
         else:
             with reading(path) as file:
-                limits.check_bytes(log.name, os.fstat(file.fileno()).st_size)
-                data = _drain(file, log)
+                size = os.fstat(file.fileno()).st_size
+                limits.check_bytes(log.name, size)
+                data = _drain(file, log, max(size, _CHUNK))
         if data.startswith(b"\x1f\x8b"):
             data = _drain(gzip.GzipFile(fileobj=io.BytesIO(data)), log)
     except (gzip.BadGzipFile, EOFError, zlib.error):
@@ -35,12 +36,12 @@ def load(path: StrPath, log: Log) -> bytes:
     return data
 
 
-def _drain(stream: BinaryIO | gzip.GzipFile, log: Log) -> bytes:
-    data = io.BytesIO()
-    while chunk := stream.read(_CHUNK):
-        limits.check_bytes(log.name, data.tell() + len(chunk))
-        data.write(chunk)
-    return data.getvalue()
+def _drain(stream: BinaryIO | gzip.GzipFile, log: Log, step: int = _CHUNK) -> bytes:
+    chunks = []
+    while chunk := stream.read(step):
+        chunks.append(chunk)
+        limits.check_bytes(log.name, sum(map(len, chunks)))
+    return b"".join(chunks)
 
 
 def decode(data: bytes, encoding: str | None, log: Log) -> str:

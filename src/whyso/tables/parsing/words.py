@@ -4,9 +4,10 @@ import polars as pl
 
 MISSING = frozenset(
     {"na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing", "<na>", r"\n"}
-    | {"?", "-", "--", "–", "—", ".", "..", "#n/a", "#na"}
+    | {"?", "-", "--", "—", ".", "..", "#n/a", "#na"}
 )
 LARGEST_EXACT_INTEGER = 2**53
+_INVISIBLE = r"[\x00\u200b\u200e\u200f\ufeff]"
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -23,19 +24,21 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def tidy(text: pl.Series) -> pl.Series:
     """`text` without the differences that no reader sees; blank cells are null."""
-    cell = pl.first().str.replace_all(r"[\x00\u200b\ufeff]", "").str.replace_all("\xa0", " ")
-    # A column of whole numbers with one blank is saved as 1.0, 2.0 by many programs.
+    distinct = text.unique()
+    odd = distinct.filter(distinct.str.contains(r"^$|^\s|\s$|[^\x01-\x7f]|\.0$"))
+    if odd.is_empty():
+        return text
+    cell = pl.first().str.replace_all(_INVISIBLE, "").str.replace_all("\xa0", " ", literal=True)
+    # Many programs save a column of whole numbers with one blank as 1.0, 2.0.
     cell = cell.str.strip_chars().str.normalize("NFC").str.replace(r"^(-?[0-9]+)\.0$", "$1")
-    return text.to_frame().select(cell.replace("", None)).to_series()
+    return text.replace(odd, odd.to_frame().select(cell.replace("", None)).to_series())
 
 
 def clean(text: pl.Series) -> pl.Series:
     """`text` made ready to be read as a number or a date; markers of no value are null."""
-    cell = pl.first().str.replace_all(r"[\x00\u200b\u200e\u200f\ufeff]", "")
-    # NFKC would turn 10² into 102 and 1½ into 11⁄2.
-    cell = (
-        pl.when(cell.str.contains(r"[0-9]\p{No}")).then(cell).otherwise(cell.str.normalize("NFKC"))
-    )
-    frame = text.to_frame().select(cell.str.strip_chars().str.replace_all("[−–]", "-"))
-    present = ~pl.first().str.to_lowercase().is_in([*MISSING, ""])
-    return frame.select(pl.when(present).then(pl.first())).to_series()
+    if text.str.contains(r"[^\x01-\x7f]").any():
+        text = text.str.replace_all(_INVISIBLE, "").str.replace_all("[−–]", "-")
+        # NFKC would turn 10² into 102.
+        text = text.str.replace(r"([0-9])(\p{No})", "$1^$2").str.normalize("NFKC")
+    text = text.str.strip_chars()
+    return text.set(text.str.to_lowercase().is_in([*MISSING, ""]).fill_null(False), None)
