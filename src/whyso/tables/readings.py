@@ -31,6 +31,7 @@ class Reading:
     suffix: str = ""
     clock: bool = False  # Times of day or durations, as hours.
     order: DateOrder | None = None  # Of dates like 03/04/2024.
+    digits: int = 0  # Of codes like 00123, which lose their zeros in spreadsheets and in pandas.
 
     @property
     def unit(self) -> tuple[str, str]:
@@ -42,6 +43,7 @@ class Reading:
         details = {
             "a time in hours (08:30 is 8.5)": self.clock,
             f"in {unit}": unit,
+            f"codes of {self.digits} digits": self.digits,
             "with a decimal comma": self.decimal == ",",
             "day first (25/04/2024)": self.order == "day-first",
             "month first (04/25/2024)": self.order == "month-first",
@@ -56,8 +58,15 @@ class Reading:
         elif self.kind == "date":
             values, unreadable = self._dates(cells)
         else:
-            values, unreadable = _all_read(tidy(as_text(cells)))
+            values, unreadable = _all_read(self._words(cells))
         return Parsed(values.alias(name), unreadable.alias(name))
+
+    def _words(self, cells: pl.Series) -> pl.Series:
+        text = tidy(as_text(cells))
+        if not self.digits:
+            return text
+        is_code = text.str.contains("^[0-9]+$").fill_null(False)
+        return text.str.zfill(self.digits).zip_with(is_code, text)
 
     def _numbers(self, cells: pl.Series) -> Parsed:
         values = numbers.from_native(cells)
@@ -114,7 +123,7 @@ class Reading:
 
 
 def _all_read(values: pl.Series) -> Parsed:
-    return Parsed(values, pl.repeat(False, len(values), eager=True))
+    return Parsed(values, pl.Series([False]).new_from_index(0, len(values)))
 
 
 def _by_distinct(cells: pl.Series, read: Callable[[pl.Series, pl.Series], pl.Series]) -> Parsed:
@@ -175,7 +184,7 @@ def settle(
             raise _two_dates(found.name, found.doubt)
         return Reading(found.name, "date", order=order)
     if found.kind != "number":
-        return Reading(found.name, found.kind)
+        return Reading(found.name, found.kind, digits=found.digits)
     mark = found.mark or file_mark or _likely_mark(found, separator)
     if mark is None and not found.forced:
         raise DataError(

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar, get_args
 
@@ -14,6 +15,7 @@ from whyso.tables.parsing.words import LARGEST_EXACT_INTEGER
 from whyso.tables.readings import Reading, settle
 
 T = TypeVar("T", bound=str)
+_ROWS_FOR_THREADS = 50_000
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,10 @@ def type_table(
     chosen.update({cells.find(name) or name: "category" for name in skip})
     readings, columns, unreadable = {}, [], {}
     try:
-        surveys = [survey(column, chosen.get(column.name)) for column in cells.frame]
+        # Polars works on one column with one thread, and releases the GIL meanwhile.
+        threads = pl.thread_pool_size() if cells.frame.height > _ROWS_FOR_THREADS else 1
+        with ThreadPoolExecutor(threads) as pool:
+            surveys = list(pool.map(survey, cells.frame, map(chosen.get, cells.frame.columns)))
         file_order = _agreed(found.order for found in surveys)
         file_mark = _agreed(found.mark for found in surveys)
         for column, found in zip(cells.frame, surveys, strict=True):

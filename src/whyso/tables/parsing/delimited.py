@@ -30,6 +30,8 @@ class _Head(NamedTuple):
 
 def read_delimited(text: str, log: Log) -> tuple[pl.DataFrame, str]:
     """The cells of `text`, whose lines end in line feeds, and the separator between them."""
+    if not re.search(r'[^\s,;|"]', text):
+        return pl.DataFrame(), ","
     hint = re.match(r'"?sep=([ -~\t])"?[,;\t]*\n', text)
     text = text[hint.end() :] if hint else text
     heads = (_split_head(text, mark) for mark in (hint[1] if hint else _SEPARATORS))
@@ -133,7 +135,7 @@ def _requote(text: str, separator: str, by_line: bool, log: Log) -> str:
 
 def _widths(text: str, separator: str) -> pl.Series:
     """The number of cells in each row of strictly quoted `text`; 0 for a row with no value."""
-    bare = pl.Series([text]).str.replace_all(r'"\s*"', "").str.replace_all(r'"[^"]*"', "x")
+    bare = pl.Series([text]).str.replace_all(r'"[^"]*"', "x")
     lines = bare.str.split("\n").item()
     cells = lines.str.count_matches(separator, literal=True) + 1
     widths: pl.Series = cells * lines.str.contains(rf"[^\s\x{ord(separator):02x}]")

@@ -15,6 +15,7 @@ _MOST_TITLE_ROWS = 30
 _FIGURE = re.compile(r"[^\w]{0,2}\d[\d\W]*(?:[eET][\d\W]+Z?)?")
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|[合总總][计計]|итого):?", re.I)
 _BRACKETED = re.compile(r"\(\D*\)|\[\D*\]")
+_UNIT = re.compile(rf"{_BRACKETED.pattern}|[^\d\s]{{1,5}}[23]?")
 
 
 @dataclass
@@ -112,10 +113,16 @@ def has_values(frame: pl.DataFrame) -> pl.Series:
 
 
 def finish(body: pl.DataFrame, header: Sequence[str], log: Log) -> pl.DataFrame:
-    """Name the text columns of `body`, less empty margins and any row of units or totals."""
+    """Name the text columns of `body`, less empty margins and the rows that are not data."""
     kept = [i for i, column in enumerate(body) if header[i].strip() or column.count()]
     body = body[:, kept]
     body.columns = usable_names([header[i] for i in kept], log)
+    if body.width > 1 and (body.to_series(1) == header[kept[1]]).any():
+        same = (pl.nth(at).fill_null("") == header[i] for at, i in enumerate(kept))
+        repeats = body.select(pl.all_horizontal(same)).to_series()
+        if repeats.any():  # Files joined end to end.
+            log.warnings.append(f"Rows that repeat the header were left out: {repeats.sum()}.")
+            body = body.filter(~repeats)
     if body.height > 2 and _is_totals(body):
         log.warnings.append(f"Row {body.height} holds the totals of the others, and was left out.")
         body = body.head(-1)
@@ -140,7 +147,9 @@ def _is_totals(body: pl.DataFrame) -> bool:
 
 
 def _is_units(first: Sequence[str | None], second: Sequence[str | None]) -> bool:
+    """Whether `first` holds only cells like "(cm)", and like "kg" or "-" above a number."""
     cells = [(cell.strip(), below or "") for cell, below in zip(first, second, strict=True) if cell]
-    return all(_BRACKETED.fullmatch(cell) for cell, _ in cells) and any(
-        is_figure(below) for _, below in cells
-    )
+    over_figures = [cell for cell, below in cells if is_figure(below) and _UNIT.fullmatch(cell)]
+    others = [cell for cell, _ in cells if cell not in over_figures]
+    named = any(cell.lower() not in MISSING for cell in over_figures)
+    return named and len(first) > 1 and all(map(_BRACKETED.fullmatch, others))

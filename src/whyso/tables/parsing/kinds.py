@@ -26,6 +26,7 @@ class Survey:
     order: DateOrder | None = None
     unit: tuple[str, str] = ("", "")
     clock: bool = False
+    digits: int = 0
     doubt: str | None = None  # A cell with two meanings.
     year_in_doubt: bool = False
     likely_mark: Mark | None = None
@@ -80,16 +81,25 @@ def _plain(text: pl.Series, kind: Kind | None) -> Survey | None:
     if values is None or not values.is_finite().any():
         return None
     for part in (head, text):
-        marked = part.filter(part.str.contains(mark, literal=True))
-        if not marked.str.contains(numbers.EITHER_MARK).all():
+        marked = part.str.contains(mark, literal=True)
+        if marked.any() and not part.filter(marked).str.contains(numbers.EITHER_MARK).all():
             return Survey("number", mark, values=values)
-    if len(marked):
+    if marked.any():
         return None
-    if kind is None and text.str.contains(numbers.CODE).any():
-        return Survey("category")
+    odd = (text.str.starts_with("0") & (values > 0)) | (values >= LARGEST_EXACT_INTEGER)
+    if kind is None and odd.any() and (codes := _as_codes(text)):
+        return codes
     if kind is None and _are_compact_dates(values):
         return Survey("date")
     return Survey("number", values=values)
+
+
+def _as_codes(text: pl.Series) -> Survey | None:
+    """A category, if reading `text` as numbers would lose leading zeros or last digits."""
+    if not text.str.contains(numbers.CODE).any():
+        return None
+    widths = text.filter(text.str.contains("^[0-9]+$")).str.len_bytes().unique()
+    return Survey("category", digits=widths[0] if len(widths) == 1 else 0)
 
 
 def _are_compact_dates(values: pl.Series) -> bool:
@@ -163,8 +173,8 @@ def _as_numbers(distinct: pl.DataFrame, kind: Kind | None) -> Survey | None:
         commas=rows.filter(point.is_null()).sum(),
         hundreds=((point == comma) & point.abs().is_between(100, 999)).any(),
     ).row(0)
-    if kind is None and not points + commas and read["cell"].str.contains(numbers.CODE).any():
-        return Survey("category")
+    if kind is None and not points + commas and (codes := _as_codes(read["cell"])):
+        return codes
     doubt = next(iter(read.filter(point != comma)["cell"].head(1)), None)
     likely: Mark | None = None
     if unit[0].strip() in ("$", "£", "¥"):
@@ -183,10 +193,11 @@ def _unit(read: pl.DataFrame) -> tuple[str, str]:
     counts = units.group_by("prefix", "suffix").agg(pl.col("len").sum())
     prefix, suffix, _ = counts.sort("len", "prefix", "suffix").row(-1)
     carrying = units.filter(pl.col("suffix").str.strip_chars() == suffix.strip())["len"].sum()
-    needed = 1 if suffix.strip().lower() in _MULTIPLIERS else 0.9
-    if any(map(str.isalpha, suffix)) and carrying < needed * int(read["len"].sum()):
-        return "", ""
-    return prefix, suffix
+    if suffix.strip().lower() in _MULTIPLIERS:
+        needed = 1.0  # 900 beside 5k is on another scale.
+    else:
+        needed = 0.9 if any(map(str.isalpha, suffix)) else 0.5 if "%" in suffix else 0
+    return (prefix, suffix) if carrying >= needed * int(read["len"].sum()) else ("", "")
 
 
 def _as_dates(distinct: pl.DataFrame, kind: Kind | None) -> Survey | None:

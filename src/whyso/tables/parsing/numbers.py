@@ -14,6 +14,7 @@ _CLOCK = (
     r"^(?:(?<days>[0-9]+) days?,? )?(?<hour>[0-9]{1,3}):(?<minute>[0-5][0-9])"
     r"(?::(?<second>[0-5][0-9](?:\.[0-9]+)?))? ?(?:(?<half>[aApP])\.?[mM]\.?)?$"
 )
+_HOUR_DECIMALS = 11  # So that a time gives the same float from text and from a frame.
 # 1,234 and 1.234 have a meaning under either decimal mark.
 EITHER_MARK = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 CODE = r"^(?:0[0-9]+|[0-9]{17,}|9[0-9]{15})$"
@@ -75,7 +76,7 @@ def _hours() -> pl.Expr:
         pl.col(part).cast(pl.Float64) for part in ("days", "hour", "minute", "second")
     )
     seconds = 3600 * (24 * days.fill_null(0) + on_24_hours(hour)) + 60 * minute
-    return (seconds + second.fill_null(0)) / 3600
+    return ((seconds + second.fill_null(0)) / 3600).round(_HOUR_DECIMALS)
 
 
 def on_24_hours(hour: pl.Expr) -> pl.Expr:
@@ -89,9 +90,9 @@ def on_24_hours(hour: pl.Expr) -> pl.Expr:
 def from_native(cells: pl.Series) -> pl.Series | None:
     """`cells` as Float64 if their dtype is a kind of number. Times and durations give hours."""
     if cells.dtype == pl.Time:
-        return cells.cast(pl.Int64) / 1e9 / 3600
+        return (cells.cast(pl.Int64) / 3.6e12).round(_HOUR_DECIMALS)
     if cells.dtype == pl.Duration:
-        return cells.dt.total_microseconds() / 1e6 / 3600
+        return (cells.dt.total_microseconds() / 3.6e9).round(_HOUR_DECIMALS)
     if cells.dtype.is_decimal() or cells.dtype == pl.Float32:
         # Through text, so that 0.1 is the 0.1 of a file and falls on the same side of a threshold.
         cells = cells.cast(pl.String)

@@ -14,6 +14,11 @@ from whyso.tables.parsing import limits
 from whyso.tables.parsing.grid import Log
 
 _CHUNK = 2**24
+# Those that tables are saved in. Given them all, chardet takes French names for Baltic ones.
+_ENCODINGS = (
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 mac-roman cp850 cp874 koi8-r "
+    "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 gb18030 big5hkscs cp932 euc-jp cp949"
+)
 _FENCE = re.compile(r"\s*```\w*\n")
 
 
@@ -49,8 +54,9 @@ def decode(data: bytes, encoding: str | None, log: Log) -> str:
     if encoding is None:
         import chardet
 
-        found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, compat_names=False)
-        encoding = found["encoding"]
+        encoding = chardet.detect(
+            data, max_bytes=len(data), include_encodings=_ENCODINGS.split(), compat_names=False
+        )["encoding"]
         if encoding is None:
             raise DataError(
                 f"{log.name} is a binary file, not a table. "

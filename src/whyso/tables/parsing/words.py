@@ -1,5 +1,7 @@
 """Cells as plain words: the text of any value, and the words that stand for no value."""
 
+import string
+
 import polars as pl
 
 MISSING = frozenset(
@@ -7,6 +9,7 @@ MISSING = frozenset(
     | {"?", "-", "--", "—", ".", "..", "#n/a", "#na"}
 )
 LARGEST_EXACT_INTEGER = 2**53
+_FULL_WIDTH = {chr(ord(c) + 0xFEE0): c for c in string.ascii_letters + string.digits}
 _INVISIBLE = r"[\x00\u200b\u200e\u200f\ufeff]"
 
 
@@ -31,6 +34,7 @@ def tidy(text: pl.Series) -> pl.Series:
     cell = pl.first().str.replace_all(_INVISIBLE, "").str.replace_all("\xa0", " ", literal=True)
     # Many programs save a column of whole numbers with one blank as 1.0, 2.0.
     cell = cell.str.strip_chars().str.normalize("NFC").str.replace(r"^(-?[0-9]+)\.0$", "$1")
+    cell = cell.str.replace_many(_FULL_WIDTH)
     return text.replace(odd, odd.to_frame().select(cell.replace("", None)).to_series())
 
 
