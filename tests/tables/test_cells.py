@@ -176,6 +176,7 @@ def test_a_short_row_is_named(read):
         (CLEAN + "x,y,1\n" * 5000 + "1,2,3,4\n", "Row 5004 of"),
         (CLEAN.replace("Bob", '\n"Bob'), "Row 2 of .* opens a quote"),
         ('a,b\n1,"x\n2,"y"\n3,"z\n4,"w"\n', "Row 1 of .* opens a quote"),
+        (("a,b\n" + "张三,北京\n" * 50).encode()[:-2], "Line 51 .* cut off"),
         ("", "is empty"),
         (" \n\n", "is empty"),
         (",,\n,,\n", "is empty"),

@@ -71,10 +71,12 @@ def decode(data: bytes, encoding: str | None, log: Log) -> str:
             f"There is no encoding {encoding!r}. Try utf-8, cp1252, gb18030 or big5."
         ) from None
     except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise DataError(
-            f"Line {line} of {log.name} is not {encoding} text. Name its encoding with --encoding."
-        ) from None
+        at = getattr(error, "start", 0)
+        line = data.count(b"\n", 0, at) + 1
+        fix = "Name its encoding with --encoding."
+        if at > len(data) - 4 and not data.endswith(b"\n"):
+            fix = "If the file is cut off there, remove the line; if not, give --encoding."
+        raise DataError(f"Line {line} of {log.name} is not {encoding} text. {fix}") from None
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = text.removeprefix("\ufeff").removesuffix("\x1a")
