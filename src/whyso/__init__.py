@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from whyso.tables.typed import read_table as read_table
     from whyso.workflow.model import Model as Model
     from whyso.workflow.model import load as load
+    from whyso.workflow.project import audit as audit
     from whyso.workflow.project import learn as learn
 
 __version__ = "0.1.0"
@@ -23,5 +24,6 @@ __all__, __getattr__, __dir__ = lazy_exports(
     read_table="tables.typed",
     Model="workflow.model",
     load="workflow.model",
+    audit="workflow.project",
     learn="workflow.project",
 )

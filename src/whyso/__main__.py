@@ -1,0 +1,5 @@
+"""`python -m whyso` is the `whyso` command."""
+
+from whyso.app.cli.main import main
+
+main()

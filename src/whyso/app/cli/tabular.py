@@ -1,0 +1,239 @@
+"""`whyso learn`, `audit`, `predict` and `why`."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import whyso
+from whyso.app.cli import settings as given
+from whyso.app.cli.settings import option
+from whyso.app.cli.terminal import STOPPED, Json, complain, progress, say, say_json, say_why, write
+from whyso.core.errors import OptionError
+from whyso.core.files import check_writable
+from whyso.display.text import counted
+
+if TYPE_CHECKING:
+    from whyso.workflow.card import Card
+
+_REASONS_SHOWN = 8
+
+
+def learn(
+    table: given.Table,
+    target: given.TargetColumn,
+    out: Annotated[
+        Path | None, option("MODEL", "The model file. Default: the table's name, here.")
+    ] = None,
+    task: given.Task = None,
+    positive: given.Positive = None,
+    time: given.Time = None,
+    group: given.Group = None,
+    keep: given.Keep = None,
+    drop: given.Drop = None,
+    cost: Annotated[
+        str | None, option("miss=N,false-alarm=N", "What each kind of error costs.")
+    ] = None,
+    capacity: Annotated[
+        str | None, option("N|N%", "Flag only this many of each batch, the most at risk.")
+    ] = None,
+    loss: Annotated[
+        str | None, option("LOSS", "For a number: squared, absolute or quantile.", "--loss")
+    ] = None,
+    quantile: Annotated[
+        float | None, option("SHARE", "Predict this quantile, such as 0.9.")
+    ] = None,
+    slices: Annotated[
+        list[str] | None, option("COLUMN", "Show the errors for each of its values.", "--slice")
+    ] = None,
+    answers: Annotated[
+        list[str] | None,
+        option("KEY=TEXT", "For the report: use, source, labels, goal or harm.", "--answer"),
+    ] = None,
+    kinds: given.Kinds = None,
+    orders: given.Orders = None,
+    join: given.Joins = None,
+    learner: Annotated[str, option("NAME", "auto (the default), boosting or linear.")] = "auto",
+    effort: Annotated[str, option("LEVEL", "quick, normal (the default) or thorough.")] = "normal",
+    time_limit: Annotated[
+        float | None, option("SECONDS", "Grow fewer trees, to train in about this long.")
+    ] = None,
+    seed: given.Seed = 0,
+    sheet: given.Sheet = None,
+    encoding: given.Encoding = None,
+    dates: given.Dates = None,
+    as_json: Json = False,
+) -> None:
+    """Learn to predict a column. Writes the model, and its report beside it.
+
+    Example: whyso learn students.csv --target failed --cost miss=5,false-alarm=1
+    """
+    stem = "model" if table == "-" else re.sub(r"(\.\w+)?(\.gz)?$", "", Path(table).name, count=1)
+    out, inputs = out or Path(f"{stem}.whyso"), [table, *(join or ())]
+    check_writable(out, inputs)
+    if out.suffix.lower() == ".html":
+        raise OptionError(
+            f"--out names the model, and the report goes beside it. Try {out.with_suffix('.whyso')}."
+        )
+    report = out.with_suffix(".html")
+    check_writable(report, inputs)
+    keywords = given.table_keywords(
+        kinds, orders, task=task, positive=positive, time=time, group=group, keep=keep, drop=drop,
+        join=join, seed=seed, sheet=sheet, encoding=encoding, dates=dates,
+        cost=given.costs(cost), capacity=given.capacity(capacity), loss=loss, quantile=quantile,
+        slices=slices, answers=given.assignments(answers, "--answer", 'use="A tutor calls home"'),
+        learner=learner, effort=effort, time_limit=time_limit,
+    )  # fmt: skip
+    with progress():
+        model = whyso.learn(table, target, **keywords)
+        model.save(out, inputs)
+        model.report(report, inputs)
+    if as_json:
+        say_json({"model": out, "report": report, **model.summary()})
+    else:
+        _say_verdict(model.card)
+        say(f"Model: {out}")
+        say(f"Report: {report.resolve()}")
+    if model.card.training.stopped:
+        raise typer.Exit(STOPPED)
+
+
+def _say_verdict(card: "Card") -> None:
+    from whyso.workflow.verdict import task_sentence, verdict, warnings
+
+    say(task_sentence(card.target, card.rows, len(card.features.columns)))
+    for warning in warnings(card):
+        say(warning, bold=True)
+    for heading, sentences, is_list in verdict(card):
+        say(heading, bold=True)
+        for text in sentences if is_list else [" ".join(sentences)]:
+            say(text, first="- " if is_list else "  ", indent="  ")
+    say()
+
+
+def audit(
+    table: given.Table,
+    target: given.TargetColumn,
+    task: given.Task = None,
+    positive: given.Positive = None,
+    time: given.Time = None,
+    group: given.Group = None,
+    keep: given.Keep = None,
+    drop: given.Drop = None,
+    kinds: given.Kinds = None,
+    orders: given.Orders = None,
+    join: given.Joins = None,
+    seed: given.Seed = 0,
+    sheet: given.Sheet = None,
+    encoding: given.Encoding = None,
+    dates: given.Dates = None,
+    as_json: Json = False,
+) -> None:
+    """Look for leaks and other traps in a table, and show the evidence. Writes nothing.
+
+    Example: whyso audit students.csv --target failed
+    """
+    import msgspec
+
+    from whyso.workflow.verdict import audit_sentence, task_sentence
+
+    keywords = given.table_keywords(
+        kinds, orders, task=task, positive=positive, time=time, group=group, keep=keep, drop=drop,
+        join=join, seed=seed, sheet=sheet, encoding=encoding, dates=dates,
+    )  # fmt: skip
+    with progress():
+        result = whyso.audit(table, target, **keywords)
+    if as_json:
+        findings = [
+            {**msgspec.to_builtins(one), "why": one.why().to_dict()} for one in result.findings
+        ]
+        say_json({**msgspec.to_builtins(result), "findings": findings})
+        return
+    say(
+        f"{task_sentence(result.target, result.rows, len(result.columns))} {audit_sentence(result)}"
+    )
+    for finding in result.findings:
+        say()
+        say(f"{finding.action.capitalize()}: {finding.kind}", bold=True)
+        say_why(finding.why())
+
+
+def predict(
+    model: given.ModelFile,
+    table: given.Table,
+    out: Annotated[
+        Path | None, option("FILE", ".csv, .tsv, .xlsx, .parquet or .jsonl. Default: print CSV.")
+    ] = None,
+    reasons: Annotated[int, option("N", "How many reasons to give for each row. Default: 3.")] = 3,
+    join: given.Joins = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Go on though a column has changed unit or gone blank.")
+    ] = False,
+    sheet: given.Sheet = None,
+    encoding: given.Encoding = None,
+    as_json: Json = False,
+) -> None:
+    """Predict each row, with its ids, its probabilities and its strongest reasons.
+
+    Example: whyso predict students.whyso next_year.csv --out at_risk.xlsx
+    """
+    from whyso.tables.cells import read_cells
+    from whyso.tables.writing import as_csv, check_table_path, write_table
+
+    inputs = [model, table, *(join or ())]
+    if out:
+        check_table_path(out, inputs)
+    with progress():
+        loaded, cells = whyso.load(model), read_cells(table, encoding=encoding, sheet=sheet)
+        predictions = loaded.predict(
+            cells, reasons=reasons, join=join or (), force=force, numbered=True
+        )
+        if out:
+            write_table(predictions, out, inputs)
+    flags = predictions[:, -1].drop_nulls()
+    for warning in cells.warnings:
+        complain(warning)
+    if len(flags):
+        complain(
+            f"Odd cells are named in the column {flags.name!r}, in {counted(len(flags))}. The first: {flags[0]}."
+        )
+    if as_json:
+        rows = {"out": out} if out else {"predictions": predictions.to_dicts()}
+        say_json({"rows": predictions.height, "rows_with_odd_cells": len(flags), **rows})
+    elif out:
+        say(f"Wrote {counted(predictions.height, 'prediction', 'predictions')} to {out}")
+    else:
+        write(as_csv(predictions))
+
+
+def why(
+    model: given.ModelFile,
+    table: given.Table,
+    row: Annotated[
+        int | None, option("N", "The row to explain, counting from 1 below the header.")
+    ] = None,
+    id: Annotated[str | None, option("VALUE", "The row to explain, by its id.")] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Show every column, not only the strongest.")
+    ] = False,
+    join: given.Joins = None,
+    sheet: given.Sheet = None,
+    encoding: given.Encoding = None,
+    as_json: Json = False,
+) -> None:
+    """Show how much each column moved one row's prediction.
+
+    Example: whyso why students.whyso next_year.csv --row 3
+    """
+    from whyso.tables.cells import read_cells
+
+    with progress():
+        loaded, cells = whyso.load(model), read_cells(table, encoding=encoding, sheet=sheet)
+        reason = loaded.why(cells, None if row is None else row - 1, id=id, join=join or ())
+    if as_json:
+        say_json(reason.to_dict())
+        return
+    say_why(reason, max_children=10**6 if everything else _REASONS_SHOWN, max_claims=10**6)
+    if loaded.task != "regression":
+        say("Points are the exact contributions to the log-odds, rescaled in proportion.")

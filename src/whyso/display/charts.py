@@ -1,0 +1,116 @@
+"""Charts as plain Plotly descriptions, in one set of colours that colour-blind readers can tell."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any, NamedTuple
+
+from whyso.display.text import clipped
+
+BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#8a8f98"
+PALETTE = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+
+Chart = dict[str, Any]
+
+
+class Series(NamedTuple):
+    name: str
+    x: Sequence[float | str]
+    y: Sequence[float | None]
+    mode: str = "lines+markers"
+    colour: str | None = None
+
+
+def bars(
+    labels: Sequence[str], values: Sequence[float], title: str, *, signed: bool = False
+) -> Chart:
+    """Horizontal bars, the first on top. Signed ones are orange above 0 and blue below."""
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "x": list(values),
+        # Positions, since Plotly would merge labels that clip alike and parse numeric ones.
+        "y": list(range(len(labels))),
+        "customdata": [_plain(label) for label in labels],
+        "hovertemplate": "%{customdata}: %{x:.3~r}<extra></extra>",
+        "marker": {"color": [ORANGE if signed and value > 0 else BLUE for value in values]},
+    }
+    ticks = {
+        "tickvals": trace["y"],
+        "ticktext": [_plain(clipped(label, 34)) + " " for label in labels],
+    }
+    rows = {**ticks, "autorange": "reversed", "showgrid": False, "zeroline": False}
+    return _chart([trace], _axis(title), _axis("") | rows, height=70 + 26 * max(len(labels), 3))
+
+
+def lines(
+    series: Sequence[Series],
+    x_title: str,
+    y_title: str,
+    *,
+    diagonal: bool = False,
+    shares: bool = False,
+    height: int = 300,
+) -> Chart:
+    """Lines or points. `diagonal` adds y = x, and `shares` labels both axes in percent."""
+    traces: list[dict[str, Any]] = [
+        {
+            "type": "scatter",
+            "name": _plain(clipped(one.name)),
+            "x": [_plain(clipped(x, 20)) if isinstance(x, str) else x for x in one.x],
+            "y": list(one.y),
+            "mode": one.mode,
+            "line": {"color": one.colour or PALETTE[place % len(PALETTE)]},
+            "marker": {"size": 6},
+            "showlegend": len(series) > 1,
+        }
+        for place, one in enumerate(series)
+    ]
+    if diagonal:
+        values = [value for one in series for value in (*one.x, *one.y) if value is not None]
+        ends = [min(values), max(values)]
+        guide = {"color": GREY, "dash": "dot", "width": 1}
+        traces.insert(
+            0,
+            {
+                "x": ends,
+                "y": ends,
+                "mode": "lines",
+                "line": guide,
+                "showlegend": False,
+                "hoverinfo": "skip",
+            },
+        )
+    ticks = {"tickformat": ".0%"} if shares else {}
+    named = {"type": "category"} if any(isinstance(x, str) for x in series[0].x) else {}
+    return _chart(traces, _axis(x_title) | ticks | named, _axis(y_title) | ticks, height)
+
+
+def _chart(
+    traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], height: int
+) -> Chart:
+    layout = {
+        "height": height,
+        "margin": {"l": 10, "r": 14, "t": 10, "b": 10},
+        "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#1f2328"},
+        "paper_bgcolor": "#fff",
+        "plot_bgcolor": "#fff",
+        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"},
+        "xaxis": x,
+        "yaxis": y,
+    }
+    return {"data": traces, "layout": layout}
+
+
+def _axis(title: str) -> dict[str, Any]:
+    return {
+        "title": {"text": _plain(clipped(title, 60)), "standoff": 8},
+        "automargin": True,
+        "fixedrange": True,
+        "gridcolor": "#eceef1",
+        "zerolinecolor": "#c4c9d0",
+    }
+
+
+def _plain(text: str) -> str:
+    """Plotly reads tags such as <a href> in any label."""
+    return escape(text, quote=False)

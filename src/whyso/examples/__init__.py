@@ -1,0 +1,1 @@
+"""Small inputs to try whyso on, which `whyso example` hands out."""

@@ -1,0 +1,77 @@
+"""The list of examples, and writing one's files."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from whyso.core.errors import FileError, OptionError, suggest
+from whyso.core.files import StrPath, reading, writing
+from whyso.examples.rides import ride_tables
+from whyso.examples.school import school_tables
+from whyso.tables.writing import as_csv
+
+
+class Example(NamedTuple):
+    about: str
+    tables: Callable[[int], dict[str, pl.DataFrame]]
+    commands: tuple[str, ...]  # To try, in the folder that holds the files.
+
+
+def _tumour_tables(seed: int) -> dict[str, pl.DataFrame]:
+    from sklearn.datasets import load_breast_cancer
+
+    tumours = load_breast_cancer()
+    table = pl.DataFrame(tumours.data, schema=tumours.feature_names.tolist())
+    return {"tumours.csv": table.with_columns(diagnosis=tumours.target_names[tumours.target])}
+
+
+EXAMPLES = {
+    "school": Example(
+        "Synthetic: which pupils will fail the year. One column leaks the answer.",
+        school_tables,
+        (
+            "whyso learn school.csv --target failed --cost miss=5,false-alarm=1",
+            "whyso predict school.whyso school_next_year.csv --out at_risk.csv",
+            "whyso why school.whyso school_next_year.csv --row 1",
+        ),
+    ),
+    "rides": Example(
+        "Synthetic: what a ride costs. Rain in the evening peak adds 23%.",
+        ride_tables,
+        ("whyso learn rides.csv --target fare", "whyso why rides.whyso rides.csv --id R00042"),
+    ),
+    "tumours": Example(
+        "Real: Breast Cancer Wisconsin (Wolberg, Street and Mangasarian), as scikit-learn ships it.",
+        _tumour_tables,
+        (
+            "whyso learn tumours.csv --target diagnosis",
+            "whyso why tumours.whyso tumours.csv --row 1",
+        ),
+    ),
+}
+
+
+def write_example(name: str, folder: StrPath = ".", seed: int = 0) -> list[Path]:
+    """Write the example's files. A different file of the same name is never replaced."""
+    if name not in EXAMPLES:
+        raise OptionError(f"There is no example {name!r}. {suggest(name, EXAMPLES)}")
+    contents = {
+        Path(folder, file): as_csv(table).encode()
+        for file, table in EXAMPLES[name].tables(seed).items()
+    }
+    for path in filter(Path.exists, contents):
+        with reading(path) as file:
+            if file.read() != contents[path]:
+                raise FileError(f"{path} exists, and is not this example. Give another --folder.")
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FileError(
+            f"Cannot make the folder {folder}: {error.strerror}. Give another --folder."
+        ) from None
+    for path, content in contents.items():
+        with writing(path) as file:
+            file.write(content)
+    return list(contents)

@@ -1,0 +1,45 @@
+"""What a column's name hints at. A hint never decides alone: the values must agree with it."""
+
+import re
+
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-zà-ÿ]+|#")
+
+# Each hint has whole words, and fragments for scripts that put no space between words.
+_HINTS = {
+    "id": ("id ids uid uuid guid key # no nr num number mrn", "编号 編號 学号 學號 工号 序号 序號"),
+    "entity": (
+        "subject patient student pupil customer client user person participant member account "
+        "employee household respondent individual firm",
+        "客户 客戶 用户 患者 学生 學生",
+    ),
+    "count": ("of count n total per", "数 數"),
+    "birth": (
+        "birth birthday birthdate dob born built construction founded manufacture manufactured",
+        "生日 出生 建築 建筑 建成",
+    ),
+    "year": ("year yr years año ano jahr année fy", "年"),
+    "month": ("month mon mnth mo mes monat mois", "月"),
+    "day": ("day dia día tag jour", "日"),
+    "time": (
+        "date time term period season semester quarter timestamp dt",
+        "日期 时间 時間 年月 学期 學期",
+    ),
+    "latitude": ("lat latitude", "纬度 緯度"),
+    "longitude": ("lon lng long longitude", "经度 經度"),
+}
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORDS.findall(name)]
+
+
+def hints(name: str, hint: str) -> bool:
+    words, fragments = (part.split() for part in _HINTS[hint])
+    return any(word in words for word in words_of(name)) or any(part in name for part in fragments)
+
+
+def without_hint(name: str, hint: str) -> str:
+    """What is left of a name: "pickup" of "pickup_lat", to pair it with "pickup_lon"."""
+    words, fragments = (part.split() for part in _HINTS[hint])
+    rest = re.sub("|".join(fragments), "", "".join(re.findall(r"[^\x00-ÿ]", name)))
+    return " ".join([*(word for word in words_of(name) if word not in words), *rest.split()])

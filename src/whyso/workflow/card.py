@@ -1,0 +1,145 @@
+"""Everything that a model file holds beside its arrays. docs/model-format.md describes it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from whyso.tables.features.fitted import Features
+from whyso.tables.joins import Join
+from whyso.tables.readings import Reading
+from whyso.workflow.decisions import Decision
+from whyso.workflow.findings import Finding
+from whyso.workflow.target import Target
+
+Interval = tuple[float, float]
+Rows = Literal["all", "new", "returning"]
+
+
+class Score(Struct, frozen=True):
+    """One measure on the test rows. None is a figure that those rows cannot give."""
+
+    value: float | None
+    interval: Interval | None
+    baseline: float | None
+    rule: float | None  # Of the best single rule.
+
+
+class Segment(Struct, frozen=True):
+    """The headline score on the new entities alone, or on the returning ones."""
+
+    name: Rows
+    rows: int
+    score: float
+    interval: Interval
+
+
+class Subgroup(Struct, frozen=True):
+    column: str
+    value: str
+    rows: int
+    figures: dict[str, float | None]
+    stands_out: bool  # Its errors are worse than the others' by more than chance.
+
+
+class Evaluation(Struct, frozen=True):
+    metric: str
+    score: float | None
+    interval: Interval | None
+    baseline: float | None
+    beats_baseline: bool
+    split: Literal["random", "time", "group"]
+    time: str | None
+    group: str | None
+    test_period: tuple[str, str] | None
+    train_rows: int
+    test_rows: int
+    rows_scored: Rows
+    segments: list[Segment]
+    scores: dict[str, Score]
+    commonest: int  # The class that the baseline answers.
+    confusion: list[list[int]]  # [actual class][predicted class]
+    calibration: list[tuple[float, float, int]]  # Predicted and actual means, and rows.
+    rule: str | None
+    subgroups: list[Subgroup]
+    random_split_score: float | None = None
+    last_rows_score: float | None = None
+
+
+class Entry(Struct, frozen=True):
+    """A learner's result on the validation folds."""
+
+    name: str
+    settings: str
+    loss: float
+    score: float | None
+
+
+class Training(Struct, frozen=True):
+    leaderboard: list[Entry]  # The winner first.
+    folds: int
+    folds_kind: Literal["random", "time", "group"]
+    loss_by_round: list[float]  # Empty unless boosting won.
+    learning_curve: list[tuple[int, float | None, float | None]]  # Rows, training, validation.
+    stopped: bool  # By the time limit.
+
+
+class Effect(Struct, frozen=True):
+    """How one column moves predictions, in points of risk or in the target's units."""
+
+    label: str
+    share: float  # Of all the movement.
+    summary: str
+    shape: Literal["curve", "steps", "bars", "none"] = "none"
+    axis: str = ""
+    x: list[float | str] = []
+    y: dict[str, list[float]] = {}  # By class, where there are more than two.
+
+
+class Pair(Struct, frozen=True):
+    """Two columns that do together what neither does alone."""
+
+    columns: list[str]
+    share: float  # Of the variance of the raw score.
+    message: str
+
+
+class Profile(Struct, frozen=True):
+    """What a column was like in training, and how much the model relies on it."""
+
+    name: str
+    reliance: float
+    blank_share: float
+    sizes: tuple[float, float, float] | None = None  # Least, middle and greatest, but for 0s.
+
+
+class Audit(Struct, frozen=True):
+    """What `whyso.audit` gives."""
+
+    target: Target
+    rows: int
+    columns: list[str]  # Those that a model may use.
+    split: Literal["random", "time", "group"]
+    time: str | None
+    group: str | None
+    findings: list[Finding]
+
+
+class Card(Struct, frozen=True):
+    table: str
+    rows: int
+    target: Target
+    readings: list[Reading]  # Of every column.
+    ids: list[str]
+    joins: list[Join]
+    features: Features
+    form: str
+    decision: Decision
+    profiles: list[Profile]
+    findings: list[Finding]
+    evaluation: Evaluation
+    training: Training
+    effects: list[Effect]
+    pairs: list[Pair]
+    notes: list[str]  # How the file was read.
+    answers: dict[str, str]
+    seed: int

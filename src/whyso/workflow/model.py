@@ -1,0 +1,278 @@
+"""A learned model: it predicts, gives its reasons, and saves itself as data."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from whyso.core.container import open_container, write_container
+from whyso.core.errors import DataError, OptionError
+from whyso.core.files import StrPath, writing
+from whyso.core.progress import watcher
+from whyso.core.why import Why
+from whyso.display.text import joined
+from whyso.learners.forms import Form, check, form_named
+from whyso.learners.losses import probabilities
+from whyso.tables.cells import Cells, TableSource, read_cells
+from whyso.tables.columns import Columns, fold, take
+from whyso.tables.readings import Reading
+from whyso.workflow.batch import check_batch, read_batch
+from whyso.workflow.card import Card, Evaluation
+from whyso.workflow.contributions import calibrated_contributions, parts_for
+from whyso.workflow.decisions import ranks
+from whyso.workflow.findings import Finding
+from whyso.workflow.options import one_or_many
+from whyso.workflow.reasons import Reasons
+from whyso.workflow.verdict import verdict_text
+
+KIND = "table model"
+_BLOCK_CELLS = 2_000_000
+Sides = TableSource | Sequence[TableSource]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    card: Card
+    form: Form
+
+    def __post_init__(self) -> None:
+        card, outputs = (
+            self.card,
+            max(1, self.card.target.n_classes * (self.card.target.n_classes > 2)),
+        )
+        check(self.form.n_features == card.features.starts[-1], "its features and arrays differ")
+        check(self.form.n_outputs == outputs == len(card.decision.shifts), "its outputs differ")
+        check(bool(card.decision.bands) != bool(card.target.labels), "its task is unclear")
+        check(outputs == 1 or len(card.decision.favours) == outputs, "its classes differ")
+        described = {reading.name for reading in card.readings}
+        check(
+            described >= set(self.columns) == {one.name for one in card.profiles},
+            "its columns differ",
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        """The input columns that it uses."""
+        return self.card.features.columns
+
+    @property
+    def task(self) -> str:
+        return self.card.target.task
+
+    @property
+    def findings(self) -> list[Finding]:
+        return list(self.card.findings)
+
+    @property
+    def evaluation(self) -> Evaluation:
+        return self.card.evaluation
+
+    def predict(
+        self,
+        table: TableSource | Cells,
+        *,
+        reasons: int = 0,
+        join: Sides = (),
+        force: bool = False,
+        numbered: bool = False,
+    ) -> pl.DataFrame:
+        """A row for each of `table`'s: its ids, the prediction, and a `flag` if a cell was odd.
+
+        `reasons` adds that many of each row's strongest reasons. `force` goes on though a column
+        has changed unit or gone blank. `numbered` adds `row`, from 1, where there are no ids.
+        """
+        if reasons < 0:
+            raise OptionError(f"reasons is {reasons}. Give 0 or more.")
+        cells = read_cells(table)
+        batch = read_batch(self.card, cells, one_or_many(join))
+        if not force:
+            check_batch(self.card, batch, cells.name)
+        X, raw, classes = self._score(batch.columns)
+        found = self._outcomes(raw, classes)
+        if reasons:
+            found |= self._top_reasons(
+                batch.columns, X, classes, min(reasons, len(self.card.features.encoders))
+            )
+        ids = self._ids(cells, typed=not isinstance(table, pl.DataFrame))
+        if numbered and not ids:
+            found = {"row": pl.int_range(1, len(X) + 1, eager=True), **found}
+        for name, values in {**found, "flag": batch.flags}.items():
+            while name in ids:  # The user's own column keeps its name.
+                name += "_whyso"
+            ids[name] = values
+        return pl.DataFrame(ids)
+
+    def why(
+        self,
+        table: TableSource | Cells,
+        row: int | None = None,
+        *,
+        id: object = None,
+        join: Sides = (),
+    ) -> Why:
+        """The reason for one row's prediction. Give its place from 0, or its `id`."""
+        cells = read_cells(table)
+        row = self._find_row(cells, row, id)
+        alone = replace(cells, frame=cells.frame.slice(row, 1))
+        batch = read_batch(self.card, alone, one_or_many(join))
+        X, raw, classes = self._score(batch.columns)
+        if self.card.decision.capacity and classes is not None:  # Then the other rows decide.
+            classes = self._score(read_batch(self.card, cells, one_or_many(join)).columns)[2]
+            classes = None if classes is None else classes[row : row + 1]
+        reasons = self._reasons(batch.columns, X, classes)
+        ids = {
+            name: str(values[0])
+            for name, values in self._ids(alone, typed=False).items()
+            if values[0] is not None
+        }
+        name = f"Row {row + 1}" + "".join(
+            f" ({column} {value})" for column, value in list(ids.items())[:1]
+        )
+        claim = reasons.claim(0, name, raw[0, 0] if classes is None else classes[0])
+        prediction = self._outcomes(raw, classes)["prediction"][0]
+        data = {
+            "row": row,
+            "ids": ids,
+            "prediction": prediction,
+            **reasons.figures(0),
+            "flag": batch.flags[0],
+        }
+        if batch.flags[0]:
+            claim += f" Take care: {batch.flags[0]}."
+        return Why(claim, "prediction", data, lambda: reasons.because(0))
+
+    def save(self, path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
+        """Write one data-only file, whole or not at all, and never over one of `inputs`."""
+        write_container(path, KIND, msgspec.to_builtins(self.card), self.form.to_arrays(), inputs)
+
+    def report(self, path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
+        """Write the report, as one HTML file that needs no network."""
+        from whyso.workflow.report import render_report
+
+        page = render_report(self.card).encode()
+        with writing(path, inputs) as file:
+            file.write(page)
+
+    def summary(self) -> dict[str, Any]:
+        """The task, the columns, the evaluation and the findings, as JSON values."""
+        card = self.card
+        facts = {
+            "task": self.task,
+            "target": card.target.name,
+            "labels": card.target.labels,
+            "rows": card.rows,
+            "columns": self.columns,
+            "learner": card.training.leaderboard[0].name,
+            "threshold": card.decision.threshold if self.task == "binary" else None,
+            "evaluation": card.evaluation,
+            "findings": card.findings,
+            "pairs": card.pairs,
+            "verdict": str(self),
+        }
+        return dict(msgspec.to_builtins(facts))
+
+    def __str__(self) -> str:
+        return verdict_text(self.card)
+
+    def __repr__(self) -> str:
+        return f"<whyso model: {self.task}, {self.card.target.name!r} from {len(self.columns)} columns>"
+
+    def _score(self, columns: Columns) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        X = self.card.features.encode(columns)
+        raw = self.card.decision.calibrated(self.form.raw(X))
+        return X, raw, self.card.decision.classes(raw) if self.card.target.labels else None
+
+    def _outcomes(self, raw: np.ndarray, classes: np.ndarray | None) -> dict[str, pl.Series]:
+        labels, decision = self.card.target.labels, self.card.decision
+        if classes is None:
+            low, high = decision.range_of(raw[:, 0])
+            return {
+                "prediction": pl.Series(raw[:, 0]),
+                "low": pl.Series(low),
+                "high": pl.Series(high),
+            }
+        found = {"prediction": pl.Series(labels).gather(classes)}
+        found |= {
+            f"p_{label}": pl.Series(shares)
+            for label, shares in zip(labels, probabilities(raw).T, strict=True)
+        }
+        return found | ({"rank": pl.Series(ranks(raw))} if decision.capacity else {})
+
+    def _reasons(self, columns: Columns, X: np.ndarray, classes: np.ndarray | None) -> Reasons:
+        parts = parts_for(calibrated_contributions(self.form, self.card.decision, X), classes)
+        return Reasons(self.card.target, self.card.features, columns, X, parts, classes)
+
+    def _top_reasons(
+        self, columns: Columns, X: np.ndarray, classes: np.ndarray | None, count: int
+    ) -> dict[str, pl.Series]:
+        size, blocks = (
+            int(np.clip(_BLOCK_CELLS // (X.shape[1] * self.form.n_outputs), 512, 16_384)),
+            [],
+        )
+        for start in range(0, len(X), size):
+            rows = slice(start, start + size)
+            sentences = self._reasons(
+                take(columns, rows), X[rows], None if classes is None else classes[rows]
+            ).strongest(count)
+            blocks.append(
+                pl.DataFrame(
+                    {
+                        f"reason_{n}": pl.Series(texts, dtype=pl.String)
+                        for n, texts in enumerate(sentences, 1)
+                    }
+                )
+            )
+            watcher().advanced("Finding reasons", min(rows.stop, len(X)), len(X))
+        return pl.concat(blocks).to_dict()
+
+    def _ids(self, cells: Cells, typed: bool) -> dict[str, pl.Series]:
+        """The id columns that the table has, unchanged. From a file, plain integers are integers."""
+        numbers = {reading.name for reading in self.card.readings if reading.kind == "number"}
+        ids = {}
+        for name in self.card.ids:
+            if found := cells.find(name):
+                ids[found] = values = cells.frame[found]
+                if typed and name in numbers and values.dtype == pl.String:
+                    whole = values.cast(pl.Int64, strict=False)
+                    ids[found] = whole if whole.cast(pl.String).equals(values) else values
+        return ids
+
+    def _find_row(self, cells: Cells, row: int | None, id: object) -> int:
+        n = cells.frame.height
+        if (row is None) == (id is None):
+            if row is None and n == 1:
+                return 0
+            raise OptionError("Say which row to explain: give either its number or its id.")
+        if row is not None:
+            if not 0 <= row < n or row % 1:
+                raise OptionError(
+                    f"{cells.name} has no such row. It has {n:,}: --row counts from 1, and Python from 0."
+                )
+            return int(row)
+        ids = self._ids(cells, typed=False)
+        if not ids:
+            raise DataError(
+                f"{cells.name} has no id column that the model knows. Give the row's number."
+            )
+        wanted = fold(pl.Series([str(id)]))[0]
+        for values in ids.values():
+            rows = (fold(Reading("", "category").parse(values).values) == wanted).arg_true()
+            if len(rows) > 1:
+                raise DataError(
+                    f"The id {id!r} is in rows {joined(rows + 1)} of {cells.name}. Pick one with --row."
+                )
+            if len(rows):
+                return int(rows[0])
+        raise DataError(
+            f"{cells.name} has no row whose {' or '.join(ids)} is {id!r}. Check the id."
+        )
+
+
+def load(path: StrPath) -> Model:
+    """Open a saved model. No code in the file is run, since it holds none."""
+    with open_container(path, KIND) as (content, arrays):
+        card = msgspec.convert(content, Card)
+        return Model(card, form_named(card.form).from_arrays(arrays))

@@ -1,0 +1,227 @@
+"""The whole project in one call: read, audit, split, choose, test, and fit what ships."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple, Unpack
+
+import numpy as np
+from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
+
+from whyso.core.progress import watcher
+from whyso.core.threads import in_threads
+from whyso.learners.forms import Form
+from whyso.learners.linear.fitting import quiet_convergence
+from whyso.learners.metrics import headline, headline_name
+from whyso.tables.cells import TableSource
+from whyso.tables.features.fitted import Features
+from whyso.tables.splits import PARTS, Fold, deal, dealt_folds
+from whyso.workflow.audit.hygiene import (
+    doubtful_labels,
+    is_sorted_by_target,
+    order_drift,
+    untested_classes,
+)
+from whyso.workflow.audit.plan import Plan, make_plan
+from whyso.workflow.batch import profile_of
+from whyso.workflow.candidates import HURRIED, Boosted, candidates_for
+from whyso.workflow.card import Audit, Card, Entry, Training
+from whyso.workflow.contributions import calibrated_contributions, reliance
+from whyso.workflow.decisions import decide
+from whyso.workflow.effects import find_effects
+from whyso.workflow.evaluation import evaluate
+from whyso.workflow.findings import by_urgency, finite
+from whyso.workflow.intake import take_in
+from whyso.workflow.model import Model
+from whyso.workflow.options import Keywords, Options
+from whyso.workflow.pairs import find_pairs
+from whyso.workflow.questions import order_question, with_stakes
+from whyso.workflow.selection import Trials, Tried, encode, enough_folds, try_candidates
+
+_VALIDATION_ROWS = {"quick": 1_500, "normal": 4_500, "thorough": 100_000}
+_EXPLAINED_ROWS = 2_000
+_SIDE_FIT_ROWS = 100_000
+
+
+class _Fit(NamedTuple):
+    features: Features
+    form: Form
+    raw: np.ndarray  # For the fold's held rows.
+    score: float
+
+
+def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Model:
+    """Learn to predict `target` from the other columns of `table`, a path or a frame.
+
+    The model comes with an honest score and the audit's findings. docs/learning.md lists the
+    keywords; the usual ones are `time`, `group`, `cost`, `keep` and `drop`.
+    """
+    watcher().stage("Reading the table")
+    intake = take_in(table, target, Options.of(keywords))
+    with _our_threads():
+        watcher().stage("Auditing the columns")
+        plan, options = make_plan(intake), intake.options
+        data, split = plan.data.only(plan.inputs), plan.split
+
+        watcher().stage("Comparing learners")
+        folds = enough_folds(data, split.folds, _VALIDATION_ROWS[options.effort])
+        candidates = candidates_for(options, len(split.train))
+        tried = try_candidates(candidates, in_threads(lambda fold: encode(data, fold), folds))
+        tried.sort(key=lambda one: one.loss)
+        best = tried[0]
+        decision = decide(data.loss, data.y[best.rows], best.raw, options, len(split.test))
+
+        watcher().stage("Fitting the winner")
+        held, drift = np.concatenate([split.test, split.returning]), _drift(plan)
+        everything = Fold(np.arange(len(data)), held[:1])
+        fits = _fit(
+            plan,
+            best,
+            shipped=everything,
+            tested=Fold(split.train, held),
+            **_side_folds(plan, drift),
+        )
+        features, form, *_ = fits["shipped"]
+        sample = data.take(data.sample(everything.train, _EXPLAINED_ROWS))
+        X = features.encode(sample.columns)
+        values = calibrated_contributions(form, decision, X)
+        relied = reliance(features, values)
+
+        watcher().stage("Testing what the score rests on")
+        scored, raw = np.concatenate([best.rows, held]), np.empty((len(data), form.n_outputs))
+        raw[scored] = decision.calibrated(np.concatenate([best.raw, fits["tested"].raw]))
+        evaluation = replace(
+            evaluate(plan, raw, decision, best.score, options.slices, list(relied)),
+            random_split_score=finite(fits["random"].score) if "random" in fits else None,
+            last_rows_score=finite(fits["last"].score) if "last" in fits else None,
+        )
+        trials = Trials(
+            plan.data.only([*plan.inputs, *plan.leaks]), split.folds, best.candidate.hurried()
+        )
+        findings = [
+            *order_question(evaluation.metric, drift, evaluation.last_rows_score),
+            *with_stakes(plan, trials, relied, options.keep),
+            *untested_classes(data, evaluation.confusion),
+            *doubtful_labels(data, scored, raw[scored]),
+        ]
+        card = Card(
+            table=Path(intake.table.cells.name).name,
+            rows=len(data),
+            target=data.target,
+            readings=list(intake.table.readings.values()),
+            ids=plan.ids,
+            joins=intake.joins,
+            features=features,
+            form=form.name,
+            decision=decision,
+            profiles=[profile_of(data.columns[name], share) for name, share in relied.items()],
+            findings=by_urgency(findings),
+            evaluation=evaluation,
+            training=_training(plan, tried, len(folds), trials),
+            effects=find_effects(features, sample, X, values),
+            pairs=find_pairs(features, sample, X, values)
+            if isinstance(best.candidate, Boosted)
+            else [],
+            notes=list(intake.table.cells.notes),
+            answers=dict(options.answers),
+            seed=data.seed,
+        )
+    return Model(card, form)
+
+
+def audit(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Audit:
+    """The findings and the split that `learn` would start from, with quick models for evidence."""
+    watcher().stage("Reading the table")
+    intake = take_in(table, target, Options.of(keywords))
+    with _our_threads():
+        watcher().stage("Auditing the columns")
+        plan = make_plan(intake)
+        data = plan.data.only(plan.inputs)
+        trials = Trials(plan.data.only([*plan.inputs, *plan.leaks]), plan.split.folds, HURRIED)
+        best, drift = trials.without(plan.leaks), _drift(plan)
+        rows = data.sample(np.arange(len(data)), _SIDE_FIT_ROWS // 5)
+        folds = [
+            encode(data, fold)
+            for fold in dealt_folds(rows, data.y, data.units, data.has_classes, data.seed)
+        ]
+        forms = in_threads(best.fit, folds)
+        values = forms[0].contributions(folds[0].validation.X[:_EXPLAINED_ROWS])
+        raw = np.concatenate(
+            [form.raw(fold.validation.X) for form, fold in zip(forms, folds, strict=True)]
+        )
+        last = finite(_fit(plan, best, **_side_folds(plan, drift))["last"].score) if drift else None
+        findings = [
+            *order_question(headline_name(data.loss), drift, last),
+            *with_stakes(plan, trials, reliance(folds[0].features, values), intake.options.keep),
+            *doubtful_labels(data, np.concatenate([fold.held for fold in folds]), raw),
+        ]
+    time = plan.clock.name if plan.clock else None
+    return Audit(
+        data.target,
+        len(data),
+        plan.inputs,
+        plan.split.kind,
+        time,
+        plan.entity,
+        by_urgency(findings),
+    )
+
+
+@contextmanager
+def _our_threads() -> Iterator[None]:
+    """Folds already fill the cores, and a library's own threads would also vary its rounding."""
+    with threadpool_limits(1), quiet_convergence():
+        yield
+
+
+def _fit(plan: Plan, best: Tried, **folds: Fold) -> dict[str, _Fit]:
+    data = plan.data.only(plan.inputs)
+
+    def fit(fold: Fold) -> _Fit:
+        encoded = encode(data, fold)
+        form = best.fit(encoded)
+        raw = form.raw(encoded.validation.X)
+        return _Fit(encoded.features, form, raw, headline(data.loss, encoded.validation.y, raw))
+
+    return dict(zip(folds, in_threads(fit, folds.values()), strict=True))
+
+
+def _drift(plan: Plan) -> tuple[str, float] | None:
+    data = plan.data.only(plan.inputs)
+    return (
+        order_drift(data) if plan.split.kind == "random" and not is_sorted_by_target(data) else None
+    )
+
+
+def _side_folds(plan: Plan, drift: tuple[str, float] | None) -> dict[str, Fold]:
+    """Splits that are shown beside the real one: the file's last rows, or a careless random one."""
+    data, rows = plan.data, np.arange(len(plan.data))
+    if drift:
+        name, tested = "last", rows >= len(rows) - len(rows) // PARTS
+    elif plan.split.kind != "random":
+        name, tested = "random", deal(data.y, rows, data.has_classes, data.seed) == PARTS - 1
+    else:
+        return {}
+    return {name: Fold(data.sample(rows[~tested], _SIDE_FIT_ROWS), rows[tested])}
+
+
+def _training(plan: Plan, tried: list[Tried], n_folds: int, trials: Trials) -> Training:
+    points = [trials.on_share(share, plan.leaks) for share in (1 / 8, 1 / 4, 1 / 2, 1)]
+    return Training(
+        leaderboard=[
+            Entry(
+                one.candidate.name, one.candidate.describe(one.setting), one.loss, finite(one.score)
+            )
+            for one in tried
+        ],
+        folds=n_folds,
+        folds_kind=plan.split.folds_kind,
+        loss_by_round=[float(f"{loss:.5g}") for loss in tried[0].curve]
+        if isinstance(tried[0].candidate, Boosted)
+        else [],
+        learning_curve=[
+            (rows, finite(own), finite(other)) for rows, own, other in points if rows >= 10
+        ],
+        stopped=any(one.stopped for one in tried),
+    )
