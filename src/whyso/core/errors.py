@@ -1,7 +1,10 @@
 """The errors that a user can cause. Each message names the place, the cause and the fix."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+Word = TypeVar("Word", bound=str)
 
 _MOST_LISTED = 12
 
@@ -40,3 +43,11 @@ def suggest(wrong: str, choices: Iterable[str]) -> str:
     by_folded = {choice.casefold(): choice for choice in choices}
     close = difflib.get_close_matches(wrong.casefold(), by_folded, n=1)
     return f"Did you mean {by_folded[close[0]]!r}?" if close else f"Pick from {listed(choices)}."
+
+
+def chosen(given: object, choices: Sequence[Word], what: str) -> Word:
+    """The one of `choices` that `given` spells, in any letter case."""
+    for choice in choices:
+        if choice == str(given).strip().lower():
+            return choice
+    raise OptionError(f"There is no {what} {given!r}. {suggest(str(given), choices)}")

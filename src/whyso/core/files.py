@@ -17,7 +17,7 @@ StrPath = str | os.PathLike[str]
 def reading(path: StrPath) -> Iterator[BinaryIO]:
     """Open `path` for its bytes."""
     try:
-        file = Path(path).expanduser().open("rb")  # noqa: SIM115
+        file = Path(path).expanduser().open("rb")
     except OSError as error:
         raise FileError(f"Cannot read {path}: {_cause(error)}. Check the path.") from None
     with file:

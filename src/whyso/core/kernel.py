@@ -44,7 +44,13 @@ def kernel(function: Function) -> Function:
 
 def subkernel(function: Function) -> Function:
     """A kernel that only other kernels call. It needs no wrapper, so it compiles sooner."""
-    return _compiled(function, no_cpython_wrapper=True)
+    # Inlined, or each call would copy every array of a tuple that it is handed.
+    return _compiled(function, no_cpython_wrapper=True, forceinline=True)
+
+
+def inlined(function: Function) -> Function:
+    """A subkernel with one caller. Numba optimises all callees again at every level of calls."""
+    return _compiled(function, no_cpython_wrapper=True, inline="always")
 
 
 def summing_subkernel(function: Function) -> Function:

@@ -43,7 +43,8 @@ EXAMPLES = {
         ("whyso learn rides.csv --target fare", "whyso why rides.whyso rides.csv --id R00042"),
     ),
     "tumours": Example(
-        "Real: Breast Cancer Wisconsin (Wolberg, Street and Mangasarian), as scikit-learn ships it.",
+        "Real: Breast Cancer Wisconsin (Wolberg, Street and Mangasarian), as scikit-learn "
+        "ships it.",
         _tumour_tables,
         (
             "whyso learn tumours.csv --target diagnosis",

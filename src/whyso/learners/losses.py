@@ -12,21 +12,25 @@ _LEAST_SHARE = 1e-12
 class Loss:
     """`y` is (rows,) numbers or class codes, and `raw` is (rows, outputs)."""
 
-    name: Literal["squared", "quantile", "logistic", "softmax"]
+    name: Literal["squared", "quantile", "huber", "poisson", "logistic", "exponential", "softmax"]
     n_classes: int = 0
-    level: float = 0.5  # Of the quantile. At a half, the loss is the absolute error.
+    # Of the quantile: at a half, the loss is the absolute error. For Huber, the share of errors
+    # that are squared, up to `edge`.
+    level: float = 0.5
+    edge: float = 1.0
 
     def baseline(self, y: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         """The best raw score for someone who sees no column."""
         if self.name == "squared":
             return np.array([np.average(y, weights=weights)], np.float64)
-        if self.name == "quantile":
-            return np.array(
-                [np.quantile(y, self.level, weights=weights, method="inverted_cdf")], float
-            )
+        if self.name == "poisson":
+            return np.log([np.average(y, weights=weights)])
+        if self.name in ("quantile", "huber"):
+            level = self.level if self.name == "quantile" else 0.5
+            return np.array([np.quantile(y, level, weights=weights, method="inverted_cdf")], float)
         totals = np.bincount(y.astype(np.intp), weights, self.n_classes)
         logs = np.log(np.maximum(totals / totals.sum(), _LEAST_SHARE))
-        return np.asarray(np.diff(logs) if self.name == "logistic" else logs)
+        return np.asarray(logs if self.name == "softmax" else np.diff(logs))
 
     def each(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
         score = raw[:, 0]
@@ -34,6 +38,13 @@ class Loss:
             return np.asarray((score - y) ** 2)
         if self.name == "quantile":
             return np.asarray(2 * (y - score) * (self.level - (y < score)))
+        if self.name == "huber":
+            inner = np.minimum(np.abs(score - y), self.edge)
+            return np.asarray(inner * (2 * np.abs(score - y) - inner))
+        if self.name == "poisson":
+            return np.asarray(2 * (np.exp(score) - y + y * (np.log(np.maximum(y, 1e-300)) - score)))
+        if self.name == "exponential":  # On log-odds, like the logistic loss.
+            return np.asarray(np.exp((0.5 - y) * score))
         if self.name == "logistic":
             return np.asarray(np.log(1 + np.exp(-np.abs(score))) + np.maximum(score, 0) - y * score)
         shifted = raw - raw.max(axis=1, keepdims=True)
@@ -41,7 +52,10 @@ class Loss:
         return np.asarray(np.log(np.exp(shifted).sum(axis=1)) - own)
 
     def mean(self, y: np.ndarray, raw: np.ndarray, weights: np.ndarray | None = None) -> float:
-        return float(np.average(self.each(y, raw), weights=weights))
+        losses = self.each(y, raw)
+        return float(
+            losses.sum() / len(y) if weights is None else np.average(losses, weights=weights)
+        )
 
 
 def loss_for(n_classes: int) -> Loss:
@@ -51,13 +65,13 @@ def loss_for(n_classes: int) -> Loss:
     return Loss("logistic" if n_classes == 2 else "softmax", n_classes)
 
 
-def class_scores(raw: np.ndarray) -> np.ndarray:
-    """A raw score for every class along axis 1: of two classes, the first scores 0."""
-    return np.concatenate([np.zeros_like(raw), raw], axis=1) if raw.shape[1] == 1 else raw
-
-
 def probabilities(raw: np.ndarray) -> np.ndarray:
     """(rows, classes)."""
-    scores = class_scores(raw)
-    shares = np.exp(scores - scores.max(axis=1, keepdims=True))
+    if raw.shape[1] == 1:  # Much faster than the general way, whose sums run along rows of two.
+        odds = np.exp(np.clip(raw[:, 0], -700, 700))
+        shares = np.empty((len(raw), 2))
+        shares[:, 0] = 1 / (1 + odds)
+        shares[:, 1] = odds * shares[:, 0]
+        return shares
+    shares = np.exp(raw - raw.max(axis=1, keepdims=True))
     return np.asarray(shares / shares.sum(axis=1, keepdims=True))

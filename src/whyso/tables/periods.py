@@ -18,10 +18,11 @@ _SEASONS = {
     "秋": 9,
     "冬": 12,
 }
-_FILLERS = set(
-    "q h s t w m p fy ay sy term sem semester quarter week half year st nd rd th "
-    "年 度 学 學 期 季 第 月 周".split()
-)
+_FILLERS = {
+    *("q", "h", "s", "t", "w", "m", "p", "fy", "ay", "sy", "st", "nd", "rd", "th"),
+    *("term", "sem", "semester", "quarter", "week", "half", "year"),
+    *"年度学學期季第月周",
+}
 _YEAR = re.compile(r"(?<!\d)((?:19|20)\d\d)(?!\d)")
 _PARTS = re.compile(r"\d+|[^\W\d_\u4e00-\u9fff]+|[\u4e00-\u9fff]")
 _MOST_PERIODS = 1000

@@ -8,7 +8,7 @@ from typing import TypeVar, get_args
 
 import polars as pl
 
-from whyso.core.errors import DataError, OptionError, suggest
+from whyso.core.errors import DataError, OptionError, chosen, suggest
 from whyso.tables.cells import Cells, TableSource, read_cells
 from whyso.tables.parsing.kinds import DateOrder, Kind, survey
 from whyso.tables.parsing.words import LARGEST_EXACT_INTEGER
@@ -34,17 +34,15 @@ def type_table(
     skip: Collection[str] = (),
 ) -> Table:
     """Infer and apply a reading for each column. Those in `skip` are categories, unexamined."""
-    order: DateOrder | None = None
-    if dates is not None:
-        order = _choice(dates, get_args(DateOrder), "order of dates")
-    chosen = _chosen_kinds(cells, kinds or {})
-    chosen.update({cells.find(name) or name: "category" for name in skip})
+    order = None if dates is None else date_order(dates)
+    forced = _chosen_kinds(cells, kinds or {})
+    forced.update({cells.find(name) or name: "category" for name in skip})
     readings, columns, unreadable = {}, [], {}
     try:
         # Polars works on one column with one thread, and releases the GIL meanwhile.
         threads = pl.thread_pool_size() if cells.frame.height > _ROWS_FOR_THREADS else 1
         with ThreadPoolExecutor(threads) as pool:
-            surveys = list(pool.map(survey, cells.frame, map(chosen.get, cells.frame.columns)))
+            surveys = list(pool.map(survey, cells.frame, map(forced.get, cells.frame.columns)))
         file_order = _agreed(found.order for found in surveys)
         file_mark = _agreed(found.mark for found in surveys)
         for column, found in zip(cells.frame, surveys, strict=True):
@@ -60,22 +58,20 @@ def type_table(
     return Table(cells, readings, pl.DataFrame(columns), unreadable)
 
 
+def date_order(given: str) -> DateOrder:
+    order: DateOrder = chosen(given, get_args(DateOrder), "order of dates")
+    return order
+
+
 def _chosen_kinds(cells: Cells, kinds: Mapping[str, str]) -> dict[str, Kind]:
-    chosen: dict[str, Kind] = {}
+    found: dict[str, Kind] = {}
     for name, kind in kinds.items():
         column = cells.find(name)
         if column is None:
             fix = suggest(str(name), cells.frame.columns)
             raise OptionError(f"{cells.name} has no column {name!r} to give a kind to. {fix}")
-        chosen[column] = _choice(kind, get_args(Kind), "kind of column")
-    return chosen
-
-
-def _choice(given: str, choices: tuple[T, ...], what: str) -> T:
-    for choice in choices:
-        if choice == str(given).strip().lower():
-            return choice
-    raise OptionError(f"There is no {what} {given!r}. {suggest(str(given), choices)}")
+        found[column] = chosen(kind, get_args(Kind), "kind of column")
+    return found
 
 
 def _agreed(votes: Iterable[T | None]) -> T | None:

@@ -12,6 +12,7 @@ from whyso.display.text import figure, percent
 from whyso.tables.cells import Cells, TableSource, read_cells
 from whyso.tables.columns import Column
 from whyso.tables.readings import Reading
+from whyso.tables.typed import date_order
 from whyso.workflow.card import Card, Profile
 
 LEAST_ROWS_TO_STOP = 30
@@ -33,7 +34,8 @@ def profile_of(column: Column, reliance: float) -> Profile:
     return Profile(column.name, reliance, float(1 - column.present.mean()), spread)
 
 
-def read_batch(card: Card, cells: Cells, sides: Sequence[TableSource]) -> Batch:
+def read_batch(card: Card, cells: Cells, sides: Sequence[TableSource], dates: str | None) -> Batch:
+    """`dates` says how this table orders days and months, if not as the training table did."""
     cells, flags = _with_side_tables(card, cells, sides)
     names = card.features.columns
     if missing := [name for name in names if not cells.find(name)]:
@@ -49,6 +51,7 @@ def read_batch(card: Card, cells: Cells, sides: Sequence[TableSource]) -> Batch:
     never_blank = {profile.name for profile in card.profiles if not profile.blank_share}
     for name in names:
         raw, reading = cells.frame[cells.require(name, "")], readings[name]
+        reading = replace(reading, order=date_order(dates)) if dates else reading
         try:
             values, unreadable = reading.parse(raw)
         except DataError as error:
@@ -96,7 +99,8 @@ def _with_side_tables(
     if len(sides) != len(card.joins):
         names = listed(join.name for join in card.joins)
         raise OptionError(
-            f"The model learned with the side tables {names}. Give each one, in that order, with --join."
+            f"The model learned with the side tables {names}. Give each one, in that order, "
+            "with --join."
             if card.joins
             else "The model learned with no side table. Leave out --join."
         )

@@ -75,6 +75,7 @@ class Entry(Struct, frozen=True):
 
 
 class Training(Struct, frozen=True):
+    learner: str  # As the user asked for it.
     leaderboard: list[Entry]  # The winner first.
     folds: int
     folds_kind: Literal["random", "time", "group"]

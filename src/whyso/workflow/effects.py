@@ -11,6 +11,7 @@ from whyso.tables.columns import dense_codes
 from whyso.tables.features.dates import Date
 from whyso.tables.features.encoder import MIN_ROWS, Encoder
 from whyso.tables.features.fitted import Features, part_name
+from whyso.tables.features.plain import Ordered, Period
 from whyso.tables.features.words import Words
 from whyso.workflow.card import Effect
 from whyso.workflow.contributions import encoder_shares, parts_for
@@ -35,7 +36,7 @@ class Axis(NamedTuple):
 
     @property
     def name(self) -> str:
-        return part_name(self.encoder, self.part)
+        return part_name(self.encoder, self.part) if self.ordered else self.encoder.label
 
     def show(self, data: Dataset, value: float) -> str:
         column = data.columns[self.encoder.columns[0]]
@@ -53,7 +54,7 @@ def axes_of(features: Features, data: Dataset, X: np.ndarray, place: int) -> Ite
     encoder = features.encoders[place]
     parts = np.array([feature.part for feature in encoder.features()])
     column = data.columns[encoder.columns[0]]
-    ordered = column.kind != "category" or type(encoder).__name__ in ("Ordered", "Period")
+    ordered = column.kind != "category" or isinstance(encoder, Ordered | Period)
     for part in dict.fromkeys(parts.tolist()):
         own = features.starts[place] + np.flatnonzero(parts == part)
         values = X[:, own[0]] if ordered else column.values
@@ -137,7 +138,10 @@ def _along(effect: Effect, axis: Axis, data: Dataset, spoken: dict[str, np.ndarr
             f"Higher values raise {what}." if steadiness > 0 else f"Higher values lower {what}."
         )
     else:
-        summary = f"It raises {what} most at {names[means[label].argmax()]}, and lowers it most at {names[means[label].argmin()]}."
+        summary = (
+            f"It raises {what} most at {names[means[label].argmax()]}, and lowers it most at "
+            f"{names[means[label].argmin()]}."
+        )
     order = np.arange(len(rows)) if axis.ordered or len(means) > 1 else np.argsort(-means[label])
     return replace(
         effect,

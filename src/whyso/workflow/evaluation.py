@@ -29,7 +29,7 @@ def evaluate(
     slices: Sequence[str],
     by_reliance: Sequence[str],
 ) -> Evaluation:
-    """At the test rows, `raw` holds the scores of a model that learned from the training rows alone."""
+    """At the test rows, `raw` is from a model that learned from the training rows alone."""
     data, split, metric = plan.data, plan.split, headline_name(plan.data.loss)
 
     def scored(rows: np.ndarray) -> tuple[Predicted, Resamples, dict[str, Measured]]:

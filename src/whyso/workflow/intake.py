@@ -162,7 +162,8 @@ def _check_order(column: Column, order: Sequence[str]) -> None:
     unplaced = column.levels.spellings.filter(pl.Series(column.positions_in(list(order)) < 0))
     if len(unplaced) or not column.is_words:
         raise OptionError(
-            f"The order of {column.name!r} leaves out {listed(unplaced)}. Name every value, lowest first."
+            f"The order of {column.name!r} leaves out {listed(unplaced)}. Name every value, "
+            "lowest first."
         )
 
 

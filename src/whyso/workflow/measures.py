@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.learners.losses import Loss, probabilities
 from whyso.learners.intervals import Interval, Resamples, wilson
+from whyso.learners.losses import Loss, probabilities
 from whyso.learners.metrics import one_against_rest
 from whyso.workflow.decisions import Decision
 

@@ -76,6 +76,7 @@ class Model:
         *,
         reasons: int = 0,
         join: Sides = (),
+        dates: str | None = None,
         force: bool = False,
         numbered: bool = False,
     ) -> pl.DataFrame:
@@ -87,7 +88,7 @@ class Model:
         if reasons < 0:
             raise OptionError(f"reasons is {reasons}. Give 0 or more.")
         cells = read_cells(table)
-        batch = read_batch(self.card, cells, one_or_many(join))
+        batch = read_batch(self.card, cells, one_or_many(join), dates)
         if not force:
             check_batch(self.card, batch, cells.name)
         X, raw, classes = self._score(batch.columns)
@@ -112,15 +113,16 @@ class Model:
         *,
         id: object = None,
         join: Sides = (),
+        dates: str | None = None,
     ) -> Why:
         """The reason for one row's prediction. Give its place from 0, or its `id`."""
         cells = read_cells(table)
         row = self._find_row(cells, row, id)
         alone = replace(cells, frame=cells.frame.slice(row, 1))
-        batch = read_batch(self.card, alone, one_or_many(join))
+        batch = read_batch(self.card, alone, one_or_many(join), dates)
         X, raw, classes = self._score(batch.columns)
         if self.card.decision.capacity and classes is not None:  # Then the other rows decide.
-            classes = self._score(read_batch(self.card, cells, one_or_many(join)).columns)[2]
+            classes = self._score(read_batch(self.card, cells, one_or_many(join), dates).columns)[2]
             classes = None if classes is None else classes[row : row + 1]
         reasons = self._reasons(batch.columns, X, classes)
         ids = {
@@ -142,7 +144,8 @@ class Model:
         }
         if batch.flags[0]:
             claim += f" Take care: {batch.flags[0]}."
-        return Why(claim, "prediction", data, lambda: reasons.because(0))
+        path = reasons.path(0, self.form) if self.card.training.learner == "tree" else []
+        return Why(claim, "prediction", data, lambda: [*path, *reasons.because(0)])
 
     def save(self, path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
         """Write one data-only file, whole or not at all, and never over one of `inputs`."""
@@ -178,7 +181,10 @@ class Model:
         return verdict_text(self.card)
 
     def __repr__(self) -> str:
-        return f"<whyso model: {self.task}, {self.card.target.name!r} from {len(self.columns)} columns>"
+        return (
+            f"<whyso model: {self.task}, {self.card.target.name!r} from {len(self.columns)} "
+            "columns>"
+        )
 
     def _score(self, columns: Columns) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         X = self.card.features.encode(columns)
@@ -229,7 +235,7 @@ class Model:
         return pl.concat(blocks).to_dict()
 
     def _ids(self, cells: Cells, typed: bool) -> dict[str, pl.Series]:
-        """The id columns that the table has, unchanged. From a file, plain integers are integers."""
+        """The table's id columns, unchanged. From a file, plain integers are integers."""
         numbers = {reading.name for reading in self.card.readings if reading.kind == "number"}
         ids = {}
         for name in self.card.ids:
@@ -249,7 +255,8 @@ class Model:
         if row is not None:
             if not 0 <= row < n or row % 1:
                 raise OptionError(
-                    f"{cells.name} has no such row. It has {n:,}: --row counts from 1, and Python from 0."
+                    f"{cells.name} has no such row. It has {n:,}: --row counts from 1, and "
+                    "Python from 0."
                 )
             return int(row)
         ids = self._ids(cells, typed=False)
@@ -262,7 +269,8 @@ class Model:
             rows = (fold(Reading("", "category").parse(values).values) == wanted).arg_true()
             if len(rows) > 1:
                 raise DataError(
-                    f"The id {id!r} is in rows {joined(rows + 1)} of {cells.name}. Pick one with --row."
+                    f"The id {id!r} is in rows {joined(rows + 1)} of {cells.name}. Pick one "
+                    "with --row."
                 )
             if len(rows):
                 return int(rows[0])

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Self, TypedDict
 
-from whyso.core.errors import OptionError, suggest
+from whyso.core.errors import OptionError, chosen
 from whyso.core.slices import check_time_limit
 from whyso.tables.cells import TableSource
 
 TASKS = ("binary", "multiclass", "regression")
-LEARNERS = ("auto", "boosting", "linear")
+LEARNERS = ("auto", "boosting", "linear", "tree", "forest", "extra-trees", "adaboost")
 EFFORTS = ("quick", "normal", "thorough")
 LOSSES = ("squared", "absolute", "quantile")
 FILE_ORDER = "file-order"
@@ -81,18 +81,18 @@ class Options:
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> Self:
         for name in keywords:
-            _choice(name, [one.name for one in fields(cls)], "option")
+            chosen(name, [one.name for one in fields(cls)], "option")
         return cls(**{name: value for name, value in keywords.items() if value is not None})
 
     def __post_init__(self) -> None:
         for name in ("keep", "drop", "slices", "join"):
             setattr(self, name, one_or_many(getattr(self, name)))
-        self.learner = _choice(self.learner, LEARNERS, "learner")
-        self.effort = _choice(self.effort, EFFORTS, "effort")
-        self.task = self.task and _choice(self.task, (*TASKS, "classification"), "task")
-        self.loss = self.loss and _choice(self.loss, LOSSES, "loss")
+        self.learner = chosen(self.learner, LEARNERS, "learner")
+        self.effort = chosen(self.effort, EFFORTS, "effort")
+        self.task = self.task and chosen(self.task, (*TASKS, "classification"), "task")
+        self.loss = self.loss and chosen(self.loss, LOSSES, "loss")
         self.answers = {
-            _choice(key, list(QUESTIONS), "question"): str(text)
+            chosen(key, list(QUESTIONS), "question"): str(text)
             for key, text in self.answers.items()
         }
         check_time_limit(self.time_limit)
@@ -122,11 +122,5 @@ def _costs(given: Mapping[str, float]) -> dict[str, float]:
         if not isinstance(cost, int | float) or not 0 < cost < math.inf:
             raise OptionError(f"The cost of {name!r} is {cost!r}. Give a number above 0.")
         spelt = name.strip().replace("-", "_").replace(" ", "_")
-        costs[_choice(spelt, list(costs), "cost")] = float(cost)
+        costs[chosen(spelt, list(costs), "cost")] = float(cost)
     return costs
-
-
-def _choice(given: str, choices: Sequence[str], what: str) -> str:
-    if str(given).strip().lower() not in choices:
-        raise OptionError(f"There is no {what} {given!r}. {suggest(str(given), choices)}")
-    return given.strip().lower()

@@ -79,7 +79,7 @@ def _pair(one: Axis, other: Axis, values: np.ndarray, data: Dataset, output: int
     where = f"{_phrase(one, these[a], data)} and {_phrase(other, those[b], data)}"
     box = known & (these[a][one.groups] > 0) & (those[b][other.groups] > 0)
     columns = list(dict.fromkeys([*one.encoder.columns, *other.encoder.columns]))
-    return Pair(columns, share, _message(where, extra[a, b], raw[box], data, output))
+    return Pair(columns, share, _message(where, float(extra[a, b]), raw[box], data, output))
 
 
 def _ranges(axis: Axis, rows: np.ndarray, left: np.ndarray) -> np.ndarray:
@@ -95,7 +95,7 @@ def _ranges(axis: Axis, rows: np.ndarray, left: np.ndarray) -> np.ndarray:
 
 
 def _phrase(axis: Axis, members: np.ndarray, data: Dataset) -> str:
-    groups = np.flatnonzero(members)
+    groups = np.flatnonzero(members).tolist()
     if not axis.ordered:
         names = joined(axis.show(data, axis.middle(group)) for group in groups)
         return f"{axis.name} is {names}" if len(groups) == 1 else f"{axis.name} is one of {names}"
@@ -118,4 +118,7 @@ def _message(where: str, extra: float, raw: np.ndarray, data: Dataset, output: i
     amount = target.show(abs(extra))
     if data.y.min() > 0 and raw.mean() > extra:
         amount += f" ({percent(min(abs(extra) / (raw.mean() - extra), 99))})"
-    return f"When {where}, {target.name} is about {amount} {way} than the two would make it separately."
+    return (
+        f"When {where}, {target.name} is about {amount} {way} than the two would make it "
+        "separately."
+    )

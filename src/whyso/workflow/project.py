@@ -59,7 +59,7 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
     """
     watcher().stage("Reading the table")
     intake = take_in(table, target, Options.of(keywords))
-    with _our_threads():
+    with our_threads():
         watcher().stage("Auditing the columns")
         plan, options = make_plan(intake), intake.options
         data, split = plan.data.only(plan.inputs), plan.split
@@ -118,11 +118,9 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
             profiles=[profile_of(data.columns[name], share) for name, share in relied.items()],
             findings=by_urgency(findings),
             evaluation=evaluation,
-            training=_training(plan, tried, len(folds), trials),
+            training=_training(plan, options.learner, tried, len(folds), trials),
             effects=find_effects(features, sample, X, values),
-            pairs=find_pairs(features, sample, X, values)
-            if isinstance(best.candidate, Boosted)
-            else [],
+            pairs=find_pairs(features, sample, X, values) if form.name == "trees" else [],
             notes=list(intake.table.cells.notes),
             answers=dict(options.answers),
             seed=data.seed,
@@ -134,7 +132,7 @@ def audit(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Audi
     """The findings and the split that `learn` would start from, with quick models for evidence."""
     watcher().stage("Reading the table")
     intake = take_in(table, target, Options.of(keywords))
-    with _our_threads():
+    with our_threads():
         watcher().stage("Auditing the columns")
         plan = make_plan(intake)
         data = plan.data.only(plan.inputs)
@@ -169,7 +167,7 @@ def audit(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Audi
 
 
 @contextmanager
-def _our_threads() -> Iterator[None]:
+def our_threads() -> Iterator[None]:
     """Folds already fill the cores, and a library's own threads would also vary its rounding."""
     with threadpool_limits(1), quiet_convergence():
         yield
@@ -206,9 +204,12 @@ def _side_folds(plan: Plan, drift: tuple[str, float] | None) -> dict[str, Fold]:
     return {name: Fold(data.sample(rows[~tested], _SIDE_FIT_ROWS), rows[tested])}
 
 
-def _training(plan: Plan, tried: list[Tried], n_folds: int, trials: Trials) -> Training:
+def _training(
+    plan: Plan, learner: str, tried: list[Tried], n_folds: int, trials: Trials
+) -> Training:
     points = [trials.on_share(share, plan.leaks) for share in (1 / 8, 1 / 4, 1 / 2, 1)]
     return Training(
+        learner=learner,
         leaderboard=[
             Entry(
                 one.candidate.name, one.candidate.describe(one.setting), one.loss, finite(one.score)

@@ -31,7 +31,8 @@ def with_stakes(
     def without(names: Sequence[str]) -> tuple[str, float]:
         lacking = trials.without([*plan.leaks, *names]).score
         return (
-            f"Without it, validation {metric} goes from {score_text(score)} to {score_text(lacking)}.",
+            f"Without it, validation {metric} goes from {score_text(score)} to "
+            f"{score_text(lacking)}.",
             lacking,
         )
 
@@ -81,10 +82,12 @@ def order_question(
     name, share = drift
     message = (
         f"The rows change from the start of the file to its end, and on the last fifth {metric} is "
-        f"{score_text(score)}. Are they in time order? Then expect that, and give --time file-order."
+        f"{score_text(score)}. Are they in time order? Then expect that, and give --time "
+        "file-order."
     )
     found = evidence(
-        f"A row's place in the file explains {percent(min(share, 1))} of whether {name} is high or low.",
+        f"A row's place in the file explains {percent(min(share, 1))} of whether {name} is "
+        "high or low.",
         column=name,
         share=share,
         score=score,

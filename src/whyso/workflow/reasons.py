@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from whyso.core.why import Why
-from whyso.display.text import figure, joined, percent
+from whyso.display.text import counted, figure, joined, percent
+from whyso.learners.forms import Form
 from whyso.tables.columns import Columns
 from whyso.tables.features.encoder import Encoder
 from whyso.tables.features.fitted import Features, part_name
@@ -82,17 +83,24 @@ class Reasons:
     def claim(self, row: int, name: str, predicted: float) -> str:
         target, figures = self._target, self.figures(row)
         if not target.labels:
-            return f"{name}: {target.name} is predicted to be {target.show(predicted)}, against {target.show(float(figures['base']))} for a typical row."
+            return (
+                f"{name}: {target.name} is predicted to be {target.show(predicted)}, against "
+                f"{target.show(float(figures['base']))} for a typical row."
+            )
         chance, usual = (
             percent(float(figures["probability"])),
             percent(float(figures["base_probability"])),
         )
         if target.task == "binary":
             return (
-                f"{name}: the prediction for {target.name} is {target.label(predicted)}. The risk that it is "
+                f"{name}: the prediction for {target.name} is {target.label(predicted)}. The "
+                "risk that it is "
                 f"{target.label(1)} is {chance}, against {usual} for a typical row."
             )
-        return f"{name}: the prediction for {target.name} is {target.label(predicted)}, with a chance of {chance} against {usual} for a typical row."
+        return (
+            f"{name}: the prediction for {target.name} is {target.label(predicted)}, with a chance "
+            f"of {chance} against {usual} for a typical row."
+        )
 
     def because(self, row: int) -> Iterator[Why]:
         starts, encoders = self._features.starts, self._features.encoders
@@ -108,6 +116,29 @@ class Reasons:
             yield self._contribution(
                 subject, row, own, "contribution", about, list(self._details(encoder, row, own))
             )
+
+    def path(self, row: int, form: Form) -> list[Why]:
+        """For a model that is one tree: the tests that the row met."""
+        from whyso.learners.trees.form import Trees
+        from whyso.learners.trees.reading import TreeReader, Wording
+
+        if not isinstance(form, Trees):
+            return []
+        each = self._features.each
+        wording = Wording(
+            lambda place: part_name(each[place][0], each[place][1].part),
+            lambda place, value: each[place][0].show_part(self._data, each[place][1].part, value),
+            lambda values: "",
+        )
+        steps = TreeReader(form, wording, self._features.level_counts).path(self._X[row])
+        return [
+            Why(
+                f"The tree reached this after {counted(len(steps), 'test', 'tests')}.",
+                "path",
+                {},
+                steps,
+            )
+        ]
 
     def _contribution(
         self,

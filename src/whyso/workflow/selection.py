@@ -9,12 +9,14 @@ import numpy as np
 from whyso.core.threads import in_threads
 from whyso.learners.forms import Form
 from whyso.learners.metrics import headline
-from whyso.learners.trees.boosting import Rows
+from whyso.learners.trees.growing import Rows
 from whyso.tables.columns import take
+from whyso.tables.features.encoder import Feature
 from whyso.tables.features.fitted import Features, fit_features
 from whyso.tables.splits import Fold
-from whyso.workflow.candidates import Candidate, Material, Path
+from whyso.workflow.candidates import Candidate, Path
 from whyso.workflow.dataset import Dataset
+from whyso.workflow.material import Material
 
 _TRIAL_ROWS = 12_000
 _TRIAL_HELD_ROWS = 3_000
@@ -36,15 +38,19 @@ class Encoded(NamedTuple):
         def narrowed(rows: Rows) -> Rows:
             return Rows(rows.X[:, kept] if kept.any() else np.zeros((len(rows.y), 1)), rows.y)
 
-        levels = self.material.level_counts[kept] if kept.any() else np.zeros(1, int)
-        material = self.material._replace(rows=narrowed(self.material.rows), level_counts=levels)
+        described = [one for one, stays in zip(self.material.features, kept, strict=True) if stays]
+        material = self.material._replace(
+            rows=narrowed(self.material.rows), features=described or [Feature("")]
+        )
         return self._replace(material=material, validation=narrowed(self.validation))
 
 
 def encode(data: Dataset, fold: Fold) -> Encoded:
     training = data.take(fold.train)
     features, X = fit_features(training.columns, training.lesson(), data.orders)
-    material = Material(Rows(X, training.y), features.level_counts, data.loss, data.seed)
+    material = Material(
+        Rows(X, training.y), [one for _, one in features.each], data.loss, data.seed
+    )
     validation = Rows(features.encode(take(data.columns, fold.held)), data.y[fold.held])
     return Encoded(features, material, fold.held, validation)
 

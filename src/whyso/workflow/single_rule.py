@@ -31,7 +31,10 @@ class _Test(NamedTuple):
         if self.column.is_words:
             names = joined(self.column.show(level) for level in self.levels)
             return f"{name} is one of {names}" if len(self.levels) > 1 else f"{name} is {names}"
-        return f"{name} is {'above' if self.above else 'at most'} {self.column.show(self.cut, digits=5)}"
+        return (
+            f"{name} is {'above' if self.above else 'at most'} "
+            f"{self.column.show(self.cut, digits=5)}"
+        )
 
 
 def best_rule(train: Dataset, test: Dataset, threshold: float) -> tuple[str, Predicted] | None:

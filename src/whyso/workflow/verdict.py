@@ -45,7 +45,10 @@ def verdict_text(card: Card) -> str:
 def task_sentence(target: Target, rows: int, n_columns: int) -> str:
     source = f"{counted(rows)} and {counted(n_columns, 'column', 'columns')}"
     if target.task == "binary":
-        return f"Binary task: whether {target.name} is {target.label(1)} (the positive class) or {target.label(0)}, from {source}."
+        return (
+            f"Binary task: whether {target.name} is {target.label(1)} (the positive class) or "
+            f"{target.label(0)}, from {source}."
+        )
     if target.labels:
         return (
             f"Multiclass task: which of {target.n_classes} values {target.name} has, from {source}."
@@ -67,7 +70,8 @@ def warnings(card: Card) -> list[str]:
         )
     elif 0 < rarest < FEW_OF_A_CLASS:
         found.append(
-            f"With only {counted(rarest)} of the rarer class to test on, the score cannot be trusted."
+            f"With only {counted(rarest)} of the rarer class to test on, the score cannot be "
+            "trusted."
         )
     if card.training.stopped:
         found.append("Training stopped at the time limit. More time could give a better model.")
@@ -79,8 +83,14 @@ def split_sentence(evaluation: Evaluation) -> str:
     if evaluation.test_period:
         period = " to ".join(dict.fromkeys(evaluation.test_period))
         if evaluation.rows_scored != "all":
-            return f"It was tested on the {rows} with a {evaluation.rows_scored} {group} among the latest by {evaluation.time} ({period}), having learned only from earlier rows."
-        return f"It was tested on the latest {rows} by {evaluation.time} ({period}), having learned only from earlier ones."
+            return (
+                f"It was tested on the {rows} with a {evaluation.rows_scored} {group} among the "
+                f"latest by {evaluation.time} ({period}), having learned only from earlier rows."
+            )
+        return (
+            f"It was tested on the latest {rows} by {evaluation.time} ({period}), having learned "
+            "only from earlier ones."
+        )
     if evaluation.rows_scored == "new":
         return f"It was tested on {rows}, each with a new {group} that it had never met."
     if evaluation.rows_scored == "returning":
@@ -101,7 +111,10 @@ def decision_sentence(card: Card) -> str:
     if card.target.task == "multiclass":
         if decision.basis == "even":
             return "Each row gets its likeliest class."
-        return "Each row gets its likeliest class, with a lift for classes that would otherwise never be named."
+        return (
+            "Each row gets its likeliest class, with a lift for classes that would otherwise "
+            "never be named."
+        )
     cut = percent(decision.threshold)
     if decision.capacity:
         most = (
@@ -112,9 +125,15 @@ def decision_sentence(card: Card) -> str:
         return f"In each batch, the {most} most at risk are flagged."
     if decision.costs:
         miss, false_alarm = map(figure, decision.costs)
-        return f"A row is flagged from a risk of {cut}, as a miss costs {miss} and a false alarm {false_alarm}."
+        return (
+            f"A row is flagged from a risk of {cut}, as a miss costs {miss} and a false alarm "
+            f"{false_alarm}."
+        )
     if decision.basis == "rare class":
-        return f"A row is flagged from a risk of {cut}, as one class is rare; --cost sets your own balance."
+        return (
+            f"A row is flagged from a risk of {cut}, as one class is rare; --cost sets your own "
+            "balance."
+        )
     return f"A row is flagged from a risk of {cut}."
 
 
@@ -137,11 +156,15 @@ def _how_good(card: Card) -> Iterator[str]:
         (_, false_alarms), (missed, caught) = evaluation.confusion
         if missed + caught:
             yield (
-                f"Of {counted(missed + caught, 'test row', 'test rows')} where {target.name} is {target.label(1)}, it missed "
+                f"Of {counted(missed + caught, 'test row', 'test rows')} where {target.name} "
+                f"is {target.label(1)}, it missed "
                 f"{missed:,} and caught {caught:,} (recall {shown['recall']})."
             )
         if caught + false_alarms:
-            yield f"Of its {counted(caught + false_alarms, 'flag', 'flags')}, {false_alarms:,} were false alarms (precision {shown['precision']})."
+            yield (
+                f"Of its {counted(caught + false_alarms, 'flag', 'flags')}, {false_alarms:,} were "
+                f"false alarms (precision {shown['precision']})."
+            )
         yield decision_sentence(card)
     elif target.labels:
         rows = [
@@ -152,12 +175,24 @@ def _how_good(card: Card) -> Iterator[str]:
         (worst, hardest), (best, easiest) = min(rows), max(rows)
         yield f"It was right on {shown['accuracy']} of the test rows."
         if worst < best:
-            yield f"It found {percent(worst)} of {target.label(hardest)}, its hardest class, and {percent(best)} of {target.label(easiest)}."
+            yield (
+                f"It found {percent(worst)} of {target.label(hardest)}, its hardest class, and "
+                f"{percent(best)} of {target.label(easiest)}."
+            )
     else:
-        yield f"On average it was off by {shown['MAE']} (MAE), and within 10% on {shown['within 10%']} of the test rows."
+        yield (
+            f"On average it was off by {shown['MAE']} (MAE), and within 10% on "
+            f"{shown['within 10%']} of the test rows."
+        )
         if "below the prediction" in shown:
-            yield f"The real value was at or below the prediction on {shown['below the prediction']} of them."
-        yield f"Its {percent(COVERAGE)} ranges held the real value {shown['inside the range']} of the time."
+            yield (
+                f"The real value was at or below the prediction on {shown['below the prediction']} "
+                "of them."
+            )
+        yield (
+            f"Its {percent(COVERAGE)} ranges held the real value {shown['inside the range']} of "
+            "the time."
+        )
 
 
 def _against_what(card: Card) -> Iterator[str]:
@@ -173,13 +208,17 @@ def _against_what(card: Card) -> Iterator[str]:
 
     if not target.labels:
         name = "quantile loss" if "quantile loss" in evaluation.scores else "MAE"
-        yield f"One guess for every row has {name} {three(name)[1]}, against the model's {three(name)[0]}."
+        yield (
+            f"One guess for every row has {name} {three(name)[1]}, against the model's "
+            f"{three(name)[0]}."
+        )
         if evaluation.rule:
             yield f"The best single rule (whether {evaluation.rule}) has {three(name)[2]}."
         return
     accuracy, dumb, ruled = three("accuracy")
     yield (
-        f"Answering {target.label(evaluation.commonest)} for every row is right {dumb} of the time (the model: {accuracy}), "
+        f"Answering {target.label(evaluation.commonest)} for every row is right {dumb} of the "
+        f"time (the model: {accuracy}), "
         "and finds no other class."
     )
     if "cost" in evaluation.scores:
@@ -187,7 +226,10 @@ def _against_what(card: Card) -> Iterator[str]:
     if evaluation.rule and "cost" in evaluation.scores:
         yield f"The best single rule (flag when {evaluation.rule}) costs {three('cost')[2]}."
     elif evaluation.rule and target.task == "binary":
-        yield f"The best single rule (flag when {evaluation.rule}) has recall {three('recall')[2]} and precision {three('precision')[2]}."
+        yield (
+            f"The best single rule (flag when {evaluation.rule}) has recall {three('recall')[2]} "
+            f"and precision {three('precision')[2]}."
+        )
     elif evaluation.rule:
         yield f"The best single rule (whether {evaluation.rule}) is right {ruled} of the time."
 
@@ -201,21 +243,36 @@ def _how_sure(card: Card) -> Iterator[str]:
     if evaluation.interval:
         low, high = map(shown, evaluation.interval)
         score = f"{metric} is {shown(evaluation.score)} (95% interval {low} to {high})"
-        yield f"{score}, where a guess gets {shown(evaluation.baseline)} and a perfect model {int(higher_is_better(metric))}."
+        yield (
+            f"{score}, where a guess gets {shown(evaluation.baseline)} and a perfect model "
+            f"{int(higher_is_better(metric))}."
+        )
     yield split_sentence(evaluation)
     if len(evaluation.segments) == 2:
         worse, better = evaluation.segments
-        yield f"It scores {shown(worse.score)} for a {worse.name} {evaluation.group}, and {shown(better.score)} for a {better.name} one."
+        yield (
+            f"It scores {shown(worse.score)} for a {worse.name} {evaluation.group}, and "
+            f"{shown(better.score)} for a {better.name} one."
+        )
     elif evaluation.segments and evaluation.rows_scored == "all":
-        yield f"Nearly all of them have a {evaluation.segments[0].name} {evaluation.group}, so it is untested on others."
+        yield (
+            f"Nearly all of them have a {evaluation.segments[0].name} {evaluation.group}, so it is "
+            "untested on others."
+        )
     if evaluation.random_split_score is not None and evaluation.score is not None:
         gain = (evaluation.random_split_score - evaluation.score) * (
             1 if higher_is_better(metric) else -1
         )
         if gain > 0 and shown(evaluation.random_split_score) != shown(evaluation.score):
-            yield f"A random split would have flattered it by {shown(gain)}, to {shown(evaluation.random_split_score)}."
+            yield (
+                f"A random split would have flattered it by {shown(gain)}, to "
+                f"{shown(evaluation.random_split_score)}."
+            )
         else:
-            yield f"A random split would not have flattered it: it gives {shown(evaluation.random_split_score)}."
+            yield (
+                "A random split would not have flattered it: it gives "
+                f"{shown(evaluation.random_split_score)}."
+            )
 
 
 def _checks(card: Card) -> list[str]:
@@ -237,7 +294,8 @@ def _checks(card: Card) -> list[str]:
         )
         score = metric_text(card, card.evaluation.metric, stakes[0][1]["score"])
         checks.append(
-            f"Do you know these when you predict? Validation {card.evaluation.metric} of {score} leans on {names}."
+            f"Do you know these when you predict? Validation {card.evaluation.metric} of "
+            f"{score} leans on {names}."
         )
     if worse := [
         f"{one.column} {one.value}" for one in card.evaluation.subgroups if one.stands_out

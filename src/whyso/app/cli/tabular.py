@@ -54,7 +54,12 @@ def learn(
     kinds: given.Kinds = None,
     orders: given.Orders = None,
     join: given.Joins = None,
-    learner: Annotated[str, option("NAME", "auto (the default), boosting or linear.")] = "auto",
+    learner: Annotated[
+        str,
+        option(
+            "NAME", "auto (the default), boosting, linear, tree, forest, extra-trees or adaboost."
+        ),
+    ] = "auto",
     effort: Annotated[str, option("LEVEL", "quick, normal (the default) or thorough.")] = "normal",
     time_limit: Annotated[
         float | None, option("SECONDS", "Grow fewer trees, to train in about this long.")
@@ -74,7 +79,8 @@ def learn(
     check_writable(out, inputs)
     if out.suffix.lower() == ".html":
         raise OptionError(
-            f"--out names the model, and the report goes beside it. Try {out.with_suffix('.whyso')}."
+            "--out names the model, and the report goes beside it. Try "
+            f"{out.with_suffix('.whyso')}."
         )
     report = out.with_suffix(".html")
     check_writable(report, inputs)
@@ -172,6 +178,7 @@ def predict(
     ] = False,
     sheet: given.Sheet = None,
     encoding: given.Encoding = None,
+    dates: given.Dates = None,
     as_json: Json = False,
 ) -> None:
     """Predict each row, with its ids, its probabilities and its strongest reasons.
@@ -187,7 +194,7 @@ def predict(
     with progress():
         loaded, cells = whyso.load(model), read_cells(table, encoding=encoding, sheet=sheet)
         predictions = loaded.predict(
-            cells, reasons=reasons, join=join or (), force=force, numbered=True
+            cells, reasons=reasons, join=join or (), dates=dates, force=force, numbered=True
         )
         if out:
             write_table(predictions, out, inputs)
@@ -196,7 +203,8 @@ def predict(
         complain(warning)
     if len(flags):
         complain(
-            f"Odd cells are named in the column {flags.name!r}, in {counted(len(flags))}. The first: {flags[0]}."
+            f"Odd cells are named in the column {flags.name!r}, in {counted(len(flags))}. The "
+            f"first: {flags[0]}."
         )
     if as_json:
         rows = {"out": out} if out else {"predictions": predictions.to_dicts()}
@@ -220,6 +228,7 @@ def why(
     join: given.Joins = None,
     sheet: given.Sheet = None,
     encoding: given.Encoding = None,
+    dates: given.Dates = None,
     as_json: Json = False,
 ) -> None:
     """Show how much each column moved one row's prediction.
@@ -230,7 +239,9 @@ def why(
 
     with progress():
         loaded, cells = whyso.load(model), read_cells(table, encoding=encoding, sheet=sheet)
-        reason = loaded.why(cells, None if row is None else row - 1, id=id, join=join or ())
+        reason = loaded.why(
+            cells, None if row is None else row - 1, id=id, join=join or (), dates=dates
+        )
     if as_json:
         say_json(reason.to_dict())
         return

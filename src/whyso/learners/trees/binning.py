@@ -3,69 +3,99 @@
 Bins are only a cache for growing. A finished tree holds real thresholds and category codes.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from whyso.core.kernel import kernel
-from whyso.core.threads import in_blocks, in_threads
+from whyso.core.kernel import kernel, subkernel
+from whyso.core.threads import in_blocks
+from whyso.learners.trees.bundling import Bundles, bundle
+from whyso.learners.trees.machine import lowest_bit
 
 MISSING = 255
 # Categories beyond the commonest share this bin, which never joins a split's left side.
 OTHER = 254
-MAX_CATEGORY_CODE = 65_535
 _SAMPLE_ROWS = 200_000
 _MIN_BIN_ROWS = 3
 _BLOCK_CELLS = 1 << 17
+_at = np.uint64
 
 
-@dataclass(frozen=True)
-class Bins:
-    """For a column of numbers, bin b holds what is above `edges[b - 1]` and at most `edges[b]`.
+class Bins(NamedTuple):
+    """Bin b of a number holds what is above `edges[b - 1]` and at most `edges[b]`."""
 
-    For a column of categories, `edges[b]` is the code of bin b.
-    """
-
-    edges: np.ndarray  # (columns, 256), padded with infinity
+    edges: np.ndarray  # (columns, 256), padded with infinity; for a category, each bin's code
+    centres: np.ndarray  # (columns, 256) each bin's middle value
     counts: np.ndarray  # (columns,) bins in use, less the missing one
     is_category: np.ndarray  # (columns,)
-
-    def fill(
-        self, X: np.ndarray, by_row: np.ndarray, by_column: np.ndarray, at: int, n_jobs: int
-    ) -> None:
-        """Write the bins of `X` (rows, columns) into both layouts, from row `at`."""
-
-        def fill_block(rows: slice) -> None:
-            block = np.ascontiguousarray(X[rows].T, np.float64)
-            block.flags.writeable = False  # One signature, whether or not the caller's is.
-            _fill(
-                block, self.edges, self.counts, self.is_category, by_row, by_column, at + rows.start
-            )
-
-        in_blocks(fill_block, len(X), max(256, _BLOCK_CELLS // X.shape[1]), n_jobs)
+    is_exact: np.ndarray  # (columns,) every value has a bin of its own
 
 
-def find_bins(
+class Binned(NamedTuple):
+    bins: Bins
+    by_column: np.ndarray  # (columns, all rows), for one column at a time
+    bundles: Bundles  # the training rows, for histograms of all columns at once
+
+
+def bin_rows(
+    parts: Sequence[np.ndarray],
+    is_category: np.ndarray,
+    max_bins: int,
+    seed: int,
+    n_jobs: int,
+    *,
+    by_row: bool = True,
+) -> Binned:
+    """Bin each (rows, columns) array of `parts`, end to end, by bins chosen from the first."""
+    bins = _find_bins(parts[0], is_category, max_bins, seed, n_jobs)
+    n_columns, starts = len(is_category), np.cumsum([0, *map(len, parts)])
+    by_column = np.empty((n_columns, starts[-1]), np.uint8)
+    for X, start in zip(parts, starts.tolist(), strict=False):
+
+        def fill(rows: slice, X: np.ndarray = X, start: int = start) -> None:
+            _fill(np.array(X[rows].T, np.float64, order="C"), bins, by_column, start + rows.start)
+
+        in_blocks(fill, len(X), max(256, _BLOCK_CELLS // n_columns), n_jobs)
+    return Binned(bins, by_column, bundle(by_column, bins.counts, len(parts[0]) * by_row, n_jobs))
+
+
+def _find_bins(
     X: np.ndarray, is_category: np.ndarray, max_bins: int, seed: int, n_jobs: int
 ) -> Bins:
     """Choose bins of about equal rows. A column with few values gets a bin for each."""
-    sample = X
-    if len(X) > _SAMPLE_ROWS:
-        sample = X[np.sort(np.random.default_rng(seed).choice(len(X), _SAMPLE_ROWS, replace=False))]
-    edges = np.full((X.shape[1], 256), np.inf)
-    counts = np.empty(X.shape[1], np.int64)
+    rows: np.ndarray | slice = slice(None)
+    if len(X) > _SAMPLE_ROWS:  # One row from each of so many stretches of the table.
+        places = np.arange(_SAMPLE_ROWS) + np.random.default_rng(seed).random(_SAMPLE_ROWS)
+        rows = np.minimum((places * (len(X) / _SAMPLE_ROWS)).astype(np.intp), len(X) - 1)
+    n = X.shape[1]
+    edges, centres = np.full((2, n, 256), np.inf)
+    bins = Bins(
+        edges, centres, np.empty(n, np.int64), np.array(is_category, bool), np.zeros(n, bool)
+    )
 
-    def find(column: int) -> None:
-        if is_category[column]:
-            codes = _commonest_codes(X[:, column])
-            edges[column, : len(codes)], counts[column] = codes, len(codes)
-        else:
-            values = np.sort(sample[:, column]).astype(np.float64, copy=False)
-            present = values[: np.searchsorted(values, np.nan)]
-            counts[column] = _cut(present, max_bins, _MIN_BIN_ROWS, edges[column])
+    def find(group: slice) -> None:
+        # Neighbouring columns share cache lines, so they are fetched together.
+        sample = np.array(X[rows, group].T, order="C")
+        sample.sort(axis=1)
+        for column, values in enumerate(sample, group.start):
+            if is_category[column]:
+                codes = _commonest_codes(X[:, column])
+                edges[column, : len(codes)], bins.counts[column] = codes, len(codes)
+            else:
+                present = values[: np.searchsorted(values, np.nan)].astype(np.float64)
+                found = _cut(
+                    present,
+                    max_bins,
+                    edges[column],
+                    centres[column],
+                    np.empty(len(present) + 1, np.int32),
+                )
+                bins.counts[column] = abs(found)
+                bins.is_exact[column] = found < 0 and len(X) <= _SAMPLE_ROWS
 
-    in_threads(find, range(X.shape[1]), n_jobs if len(sample) > 10_000 else 1)
-    return Bins(edges, counts, is_category)
+    in_blocks(find, n, int(np.clip(n // n_jobs, 1, 8)), n_jobs if X.size > 100_000 else 1)
+    return bins
 
 
 def _commonest_codes(column: np.ndarray) -> np.ndarray:
@@ -75,70 +105,72 @@ def _commonest_codes(column: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _cut(values: np.ndarray, max_bins: int, min_rows: int, edges: np.ndarray) -> int:
-    """Write the edges for sorted `values`, and give the number of bins."""
-    n = len(values)
-    distinct = 1
+def _cut(
+    values: np.ndarray, max_bins: int, edges: np.ndarray, centres: np.ndarray, runs: np.ndarray
+) -> int:
+    """Write the bins of sorted `values`, and count them: negatively, if each has one value."""
+    n, distinct = len(values), min(len(values), 1)
+    runs[0] = 0
     for i in range(1, n):
+        runs[_at(distinct)] = i
         distinct += values[i] != values[i - 1]
+    runs[distinct] = n
     # A value that fills a bin alone must not use up the share of the others.
-    heavy, light_rows, light_bins, start = n / max_bins, n, max_bins, 0
-    for i in range(1, n + 1):
-        if i == n or values[i] != values[start]:
-            if i - start > heavy:
-                light_rows -= i - start
-                light_bins -= 1
-            start = i
-    cuts, held, start = 0, 0, 0
-    for i in range(1, n + 1):
-        if i < n and values[i] == values[start]:
-            continue
-        rows, share = i - start, light_rows / max(light_bins, 1)
-        full = held >= min_rows and (held + rows / 2 > share or rows > heavy)
-        if start > 0 and cuts < max_bins - 1 and (full or distinct <= max_bins):
-            below, above = values[start - 1], values[start]
-            middle = below / 2 + above / 2
-            edges[cuts] = middle if below <= middle < above else below
-            cuts += 1
-            if held <= heavy or values[start - held] != below:
-                light_rows -= held
-                light_bins -= 1
-            held = 0
-        held += rows
-        start = i
-    return cuts + 1
+    heavy, light_rows, light_bins = n / max_bins, n, max_bins
+    for run in range(distinct):
+        if runs[run + 1] - runs[run] > heavy:
+            light_rows, light_bins = light_rows - (runs[run + 1] - runs[run]), light_bins - 1
+    cuts, first, share = 0, 0, light_rows / max(light_bins, 1)
+    for run in range(1, distinct):
+        start = runs[run]
+        held, rows = start - runs[first], runs[run + 1] - start
+        full = held >= _MIN_BIN_ROWS and (held + rows / 2 > share or rows > heavy)
+        if cuts < max_bins - 1 and (full or distinct <= max_bins):
+            edges[cuts] = between(values[start - 1], values[start])
+            centres[cuts] = values[start - 1 - held // 2]
+            if held <= heavy or run > first + 1:
+                light_rows, light_bins = light_rows - held, light_bins - 1
+            cuts, first, share = cuts + 1, run, light_rows / max(light_bins, 1)
+    centres[cuts] = values[(runs[first] + n) // 2] if n else 0.0
+    return -(cuts + 1) if distinct <= max_bins else cuts + 1
+
+
+@subkernel
+def between(below: float, above: float) -> float:
+    """A threshold that `below` is at most, and `above` is not."""
+    middle = below / 2 + above / 2
+    return middle if below <= middle < above else below
+
+
+@subkernel
+def rank_values(values: np.ndarray, limits: np.ndarray, ranks: np.ndarray) -> None:
+    """Count the `limits` below each value. They are sorted, and padded to a power of two."""
+    for row in range(len(values)):
+        ranks[row] = 0
+    if len(limits) <= 8:
+        for edge in range(len(limits) - 1):
+            limit = limits[edge]
+            for row in range(len(values)):
+                ranks[row] += limit < values[row]
+        return
+    # A step for all rows at a time, so that no search waits for its own last comparison.
+    for bit in range(lowest_bit(len(limits)) - 1, -1, -1):
+        middles = limits[(1 << bit) - 1 :]
+        for row in range(len(values)):
+            ranks[row] += np.int64(middles[ranks[row]] < values[row]) << bit
 
 
 @kernel
-def _fill(
-    block: np.ndarray,
-    edges: np.ndarray,
-    counts: np.ndarray,
-    is_category: np.ndarray,
-    by_row: np.ndarray,
-    by_column: np.ndarray,
-    at: int,
-) -> None:
+def _fill(block: np.ndarray, all_bins: Bins, by_column: np.ndarray, at: int) -> None:
     n_columns, n_rows = block.shape
     for column in range(n_columns):
-        values, limits, bins = block[column], edges[column], by_column[column, at : at + n_rows]
-        if counts[column] <= 16:
-            for row in range(n_rows):
-                found = 0
-                for edge in range(16):
-                    found += limits[edge] < values[row]
-                bins[row] = found
-        else:
-            for row in range(n_rows):
-                found = 0
-                for bit in range(7, -1, -1):
-                    found += (limits[found + (1 << bit) - 1] < values[row]) << bit
-                bins[row] = found
-        if is_category[column]:
+        values, limits = block[column], all_bins.edges[column]
+        bins, size = by_column[column, at : at + n_rows], 2
+        while size < all_bins.counts[column] + all_bins.is_category[column]:
+            size *= 2
+        rank_values(values, limits[:size], bins)
+        if all_bins.is_category[column]:
             for row in range(n_rows):
                 bins[row] = bins[row] if limits[bins[row]] == values[row] else OTHER
         for row in range(n_rows):
-            bins[row] = bins[row] if values[row] == values[row] else MISSING
-        rows = by_row[at : at + n_rows]
-        for row in range(len(rows)):
-            rows[row, column] = bins[row]
+            bins[row] |= MISSING * (values[row] != values[row])

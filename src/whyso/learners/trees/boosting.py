@@ -1,47 +1,41 @@
 """Gradient boosting: add a tree for each output, round after round, while validation improves."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from whyso.core.errors import DataError
-from whyso.core.result import Result
+from whyso.core.result import Result, Status
 from whyso.core.slices import run_in_slices
-from whyso.core.threads import thread_count
 from whyso.core.why import Why
 from whyso.learners.losses import Loss
-from whyso.learners.trees.assembly import assemble
-from whyso.learners.trees.binning import find_bins
+from whyso.learners.trees.assembly import assemble, gains_by_column
+from whyso.learners.trees.binning import bin_rows
 from whyso.learners.trees.form import Trees
-from whyso.learners.trees.gradients import LOGISTIC, SOFTMAX, SQUARED
-from whyso.learners.trees.grower import grow_tree
-from whyso.learners.trees.team import helpers
-from whyso.learners.trees.workspace import MAX_ROWS, allocate
+from whyso.learners.trees.gradients import GIVEN, LOSSES
+from whyso.learners.trees.growing import Grower, Grown, Growth, Rows, threads_for
+from whyso.learners.trees.team import lead
+from whyso.learners.trees.workspace import PACK, SLOPES
 
-_CELLS_A_THREAD = 20_000
-_LOSS_CODES = {"squared": SQUARED, "logistic": LOGISTIC, "softmax": SOFTMAX}
+Slopes = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
-
-class Rows(NamedTuple):
-    X: np.ndarray  # (rows, columns); NaN is missing, and categories are whole codes from 0
-    y: np.ndarray  # (rows,) numbers, or class codes from 0
-    weights: np.ndarray | None = None
+_MOST_NEWTON_STEP, _MOST_LEAF = 10.0, 4.0
+_SAMPLE_ROWS = 20_000  # For a quantile that steers a round.
 
 
 @dataclass(frozen=True)
 class BoostingPlan:
+    growth: Growth
     rounds: int = 100
     learning_rate: float = 0.1
-    max_leaves: int = 31
-    max_depth: int | None = None
-    min_leaf_rows: int = 20
-    min_leaf_hessian: float = 1e-3
-    l2: float = 0.0
-    max_bins: int = 255
+    row_share: float = 1.0
+    column_share: float = 1.0  # For each tree.
+    # One-side sampling: the share with the steepest gradients is kept, and this share drawn.
+    one_side: tuple[float, float] | None = None
     patience: int = 10  # Rounds without a better validation loss before it stops.
-    tolerance: float = 1e-7
+    tolerance: float = 1e-7  # As a share of that loss.
 
 
 def boost(
@@ -51,17 +45,19 @@ def boost(
     is_category: np.ndarray,
     *,
     validation: Rows | None = None,
+    own_slopes: Slopes | None = None,
+    start: Trees | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
     time_limit: float | None = None,
     steps: bool = False,
 ) -> Result[Trees]:
-    """Fit boosted trees. With `validation`, `stats["best_round"]` is where to cut the answer."""
-    if len(training.y) > MAX_ROWS:
-        raise DataError(f"There are {len(training.y):,} rows, and at most {MAX_ROWS:,} fit.")
-    n_threads = min(thread_count(n_jobs), 1 + training.X.size // _CELLS_A_THREAD)
-    rounds = _Rounds(training, validation, loss, plan, is_category, seed, n_threads)
-    with helpers(rounds.space):
+    """Fit boosted trees. With `validation`, `stats["best_round"]` is where to cut the answer.
+
+    `own_slopes(y, raw)` replaces the loss's gradient and hessian. `start` is a model to go on from.
+    """
+    rounds = _Rounds(training, validation, loss, plan, is_category, own_slopes, start, seed, n_jobs)
+    with rounds.grower.working():
         run = run_in_slices(
             rounds, "Growing trees", total=plan.rounds, time_limit=time_limit, steps=steps
         )
@@ -70,13 +66,12 @@ def boost(
         "rounds": rounds.done,
         "best_round": rounds.best or rounds.done,
         "validation_loss": rounds.losses,
+        "gains": gains_by_column(rounds.grown, len(is_category)),
     }
+    trees = assemble(rounds.grown, rounds.grower.space.binned.bins, rounds.baseline)
+    status: Status = "stopped" if run.stopped_by else "solved"
     return Result(
-        assemble(rounds.grown, rounds.bins, rounds.baseline),
-        "stopped" if run.stopped_by else "solved",
-        stats,
-        lambda: _why(stats),
-        run.steps,
+        start.then(trees) if start else trees, status, stats, lambda: _why(stats), run.steps
     )
 
 
@@ -88,52 +83,57 @@ class _Rounds:
         loss: Loss,
         plan: BoostingPlan,
         is_category: np.ndarray,
+        own_slopes: Slopes | None,
+        start: Trees | None,
         seed: int,
-        n_threads: int,
+        n_jobs: int | None,
     ) -> None:
-        self.loss, self.plan, self.validation = loss, plan, validation
-        self.n, self.done, self.best = len(training.y), 0, 0
-        self.grown: list[tuple[np.ndarray, np.ndarray]] = []
+        self.training, self.validation, self.loss, self.plan = training, validation, loss, plan
+        self.own_slopes, self.seed, self.n = own_slopes, seed, len(training.y)
+        self.grown: list[Grown] = []
         self.losses: list[float] = []
-        self.salts = np.random.default_rng(seed)
-        self.bins = find_bins(training.X, is_category, plan.max_bins, seed, n_threads)
+        parts = [training.X, *([validation.X] if validation else [])]
+        n_threads = threads_for(training.X, n_jobs)
+        binned = bin_rows(parts, is_category, plan.growth.max_bins, seed, n_threads)
         self.baseline = loss.baseline(training.y, training.weights)
-        max_leaves = max(2, min(plan.max_leaves, self.n, 2 ** min(plan.max_depth or 62, 62)))
-        self.space = space = allocate(
-            training.y,
-            training.weights,
-            len(validation.y) if validation else 0,
-            self.bins.counts,
-            is_category,
-            len(self.baseline),
-            max_leaves,
-            n_threads,
+        n_outputs = len(self.baseline)
+        self.grower = Grower(
+            binned, training.y, plan.growth, n_threads, plain=False, n_outputs=n_outputs
         )
-        self.bins.fill(training.X, space.by_row, space.by_column, 0, n_threads)
-        if validation:
-            self.bins.fill(validation.X, space.by_row, space.by_column, self.n, n_threads)
-        space.raw[:] = self.baseline[:, None]
-        for name in ("learning_rate", "min_leaf_rows", "min_leaf_hessian", "l2"):
-            space.settings[name] = getattr(plan, name)
-        space.settings["loss"] = _LOSS_CODES[loss.name]
-        space.settings["max_leaves"] = max_leaves
-        space.settings["max_depth"] = plan.max_depth or max_leaves
+        self.raw = self.grower.space.rows.raw
+        self.raw[:] = (
+            np.concatenate([start.raw(X, n_jobs) for X in parts]).T
+            if start
+            else self.baseline[:, None]
+        )
+        self.done, self.best = 0, 0
+        self.earlier = len(start.outputs) // n_outputs if start else 0
+        self.refits = loss.name == "quantile" and not own_slopes
+        # Where a hessian nears 0, as for a rare class, a Newton step overshoots by any amount.
+        on_logs = loss.n_classes or loss.name == "poisson"
+        max_step = min(_MOST_NEWTON_STEP * plan.learning_rate, _MOST_LEAF) if on_logs else np.inf
+        self.errors = np.empty(self.n if self.refits else 0)
+        self.grower.set(
+            learning_rate=plan.learning_rate,
+            newton_leaves=not self.refits,
+            max_step=max_step,
+            loss_parameter=loss.level,
+        )
+        self.weights = training.weights
+        if plan.row_share < 1 or plan.one_side:
+            self.weights = np.ones(self.n) if self.weights is None else self.weights
+        if self.weights is not None:
+            self.grower.weigh(self.weights)
 
     def advance(self, units: int) -> bool:
-        space = self.space
         for _ in range(units):
-            for output in range(len(space.raw)):
-                n_nodes = grow_tree(space, output, int(self.salts.integers(2**32)))
-                self.grown.append(
-                    (space.nodes[:n_nodes].copy(), np.packbits(space.sides[:n_nodes], axis=1))
-                )
+            self._round()
             self.done += 1
             if self.validation:
-                raw = space.raw[:, self.n :].T
-                self.losses.append(self.loss.mean(self.validation.y, raw, self.validation.weights))
-                if not self.best or self.losses[-1] < self.losses[self.best - 1] * (
-                    1 - self.plan.tolerance
-                ):
+                _, y, weights = self.validation
+                self.losses.append(self.loss.mean(y, self.raw[:, self.n :].T, weights))
+                best = self.losses[self.best - 1]
+                if not self.best or self.losses[-1] < best - self.plan.tolerance * abs(best):
                     self.best = self.done
                 if self.done - self.best >= self.plan.patience:
                     return True
@@ -142,20 +142,105 @@ class _Rounds:
         return False
 
     def step(self) -> Mapping[str, Any]:
-        latest = self.grown[-len(self.baseline) :]
         return {
             "round": self.done,
-            "leaves": [(len(nodes) + 1) // 2 for nodes, _ in latest],
+            "leaves": [(len(tree.nodes) + 1) // 2 for tree in self.grown[-len(self.baseline) :]],
             "validation_loss": self.losses[-1] if self.losses else None,
         }
+
+    def _round(self) -> None:
+        grower, plan, number = self.grower, self.plan, self.earlier + self.done
+        # Keyed by the round, so that a warm start draws what one long fit would have.
+        salt = (self.seed * 1_000_003 + number) * 0x9E3779B97F4A7C15
+        sampling = plan.row_share < 1 or plan.one_side or plan.column_share < 1
+        random = np.random.default_rng([self.seed, number]) if sampling else None
+        self._prepare_slopes()
+        if random and self.weights is not None and (plan.row_share < 1 or plan.one_side):
+            drawn = self.weights * self._draw_rows(random, number)
+            grower.weigh(drawn if drawn.any() else self.weights)
+        for output in range(len(self.baseline)):
+            if random and plan.column_share < 1:
+                allowed = grower.space.columns.allowed
+                count = max(1, round(plan.column_share * len(allowed)))
+                allowed[:count] = np.sort(random.choice(len(allowed), count, replace=False))
+                grower.set(n_allowed=count)
+            grower.settings["output"] = output
+            grower.grow((salt + output * 0xD1B54A32D192ED03) % 2**63, PACK if output else SLOPES)
+            if self.refits:
+                from whyso.learners.trees.leaves import refit_quantiles
+
+                space = grower.space
+                refit_quantiles(
+                    space.rows,
+                    space.tree,
+                    space.settings,
+                    space.scratch.rows[0],
+                    space.scratch.slopes[0],
+                    self.errors,
+                )
+            self.grown.append(grower.grown())
+
+    def _prepare_slopes(self) -> None:
+        grower, y = self.grower, self.training.y
+        grower.settings["loss"] = GIVEN if self.own_slopes else LOSSES.index(self.loss.name)
+        if self.own_slopes:
+            raw = self.raw[:, : self.n].T.copy()
+            raw = raw[:, 0] if raw.shape[1] == 1 else raw
+            for place, given in enumerate(_checked(self.own_slopes(y.copy(), raw), raw.shape)):
+                self.grower.slopes[:, :, place] = given.T
+        elif self.loss.name in ("huber", "quantile"):
+            rows = slice(0, self.n, self.n // _SAMPLE_ROWS + 1)
+            weights = None if self.training.weights is None else self.training.weights[rows]
+            errors = np.abs(y[rows] - self.raw[0, rows])
+            if self.loss.name == "huber":
+                edge = np.quantile(errors, self.loss.level, weights=weights, method="inverted_cdf")
+                edge = edge or errors.max() or 1.0
+                grower.set(loss_parameter=edge)
+                # Validation needs one yardstick for all rounds.
+                self.loss = self.loss if self.done else replace(self.loss, edge=float(edge))
+            else:
+                grower.set(error_size=2 * np.average(errors, weights=weights) + 1e-300)
+
+    def _draw_rows(self, random: np.random.Generator, number: int) -> np.ndarray:
+        """Each row's factor this round: 0 leaves it out."""
+        chances = random.random(self.n, np.float32)
+        if not self.plan.one_side:
+            return np.asarray(chances < self.plan.row_share)
+        if number < 1 / self.plan.learning_rate:  # At first all gradients are alike.
+            return np.ones(self.n, bool)
+        lead(self.grower.space, SLOPES, until=PACK)
+        self.grower.settings["loss"] = GIVEN
+        steepness = np.abs(self.grower.slopes[:, :, 0]).sum(axis=0)
+        kept, drawn = self.plan.one_side
+        steep = steepness > np.quantile(steepness[:: self.n // _SAMPLE_ROWS + 1], 1 - kept)
+        return np.asarray(steep + (~steep & (chances < drawn / (1 - kept))) * ((1 - kept) / drawn))
+
+
+def _checked(slopes: Any, shape: tuple[int, ...]) -> list[np.ndarray]:
+    try:
+        gradient, hessian = (
+            np.broadcast_to(np.asarray(part, np.float64), shape) for part in slopes
+        )
+    except (TypeError, ValueError):
+        raise DataError(
+            f"The loss must return a gradient and a hessian, each of shape {shape}."
+        ) from None
+    if not ((np.abs(gradient) < 1e30).all() and ((hessian >= 0) & (hessian < 1e30)).all()):
+        raise DataError(
+            "The loss returned a value that is not finite, or a negative hessian. Clip them."
+        )
+    return [gradient, hessian]
 
 
 def _why(stats: Mapping[str, Any]) -> Why:
     kept, tried, losses = stats["best_round"], stats["rounds"], stats["validation_loss"]
     if losses:
-        claim = f"Of {tried} rounds, the first {kept} gave the lowest validation loss, {losses[kept - 1]:.4g}."
+        claim = (
+            f"Of {tried} rounds, the first {kept} gave the lowest validation loss, "
+            f"{losses[kept - 1]:.4g}."
+        )
     elif stats["stopped_by"]:
         claim = f"It was stopped after {tried} rounds, and all of them are kept."
     else:
         claim = f"All {tried} rounds are kept, since no rows were set aside to stop it sooner."
-    return Why(claim, "boosting", stats)
+    return Why(claim, "boosting", {name: value for name, value in stats.items() if name != "gains"})

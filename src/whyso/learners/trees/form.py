@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from whyso.core.container import Arrays
 from whyso.learners.forms import Form, check, rows_for
-from whyso.learners.trees.prediction import Nodes, predict
+from whyso.learners.trees.nodes import Nodes
+from whyso.learners.trees.prediction import Predictor
 from whyso.learners.trees.shapley import shapley_values
 
 _DTYPES = {
@@ -48,7 +49,7 @@ class Trees(Form):
 
     def __post_init__(self) -> None:
         for name, dtype in _DTYPES.items():
-            object.__setattr__(self, name, np.array(getattr(self, name), dtype, order="C"))
+            object.__setattr__(self, name, np.require(getattr(self, name), dtype, ["C", "W", "A"]))
         self._check()
 
     @property
@@ -60,19 +61,57 @@ class Trees(Form):
         return len(self.baseline)
 
     def raw(self, X: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
-        return predict(self._nodes, self.baseline, rows_for(self, X), n_jobs)
+        return self._predictor.raw(rows_for(self, X), n_jobs)
+
+    def leaves(self, X: np.ndarray) -> np.ndarray:
+        """The node at which each row ends in the last tree."""
+        return self._predictor.leaves(rows_for(self, X))
 
     def contributions(self, X: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
         return shapley_values(self._nodes, self.baseline, rows_for(self, X), n_jobs)
 
     def first(self, n_trees: int) -> Self:
         """The model that the first `n_trees` make."""
-        starts = self.starts[: n_trees + 1]
-        per_node = {name: getattr(self, name)[: starts[-1]] for name in _PER_NODE}
-        sets = self.category_sets[: per_node["category_set"].max(initial=-1) + 1]
+        return replace(self.between(0, n_trees), baseline=self.baseline)
+
+    def between(self, start: int, stop: int) -> Self:
+        """What the trees from `start` up to `stop` add, with no baseline."""
+        starts = self.starts[start : stop + 1]
+        own: dict[str, Any] = {
+            name: getattr(self, name)[starts[0] : starts[-1]] for name in _PER_NODE
+        }
+        tested = own["category_set"] >= 0
+        sets = self.category_sets[own["category_set"][tested]]
+        own["left"] = np.where(own["feature"] >= 0, own["left"] - starts[0], -1)
+        own["category_set"] = np.where(tested, np.cumsum(tested) - 1, -1)
+        outputs, baseline = self.outputs[start:stop], np.zeros_like(self.baseline)
         return replace(
-            self, starts=starts, outputs=self.outputs[:n_trees], category_sets=sets, **per_node
+            self,
+            baseline=baseline,
+            starts=starts - starts[0],
+            outputs=outputs,
+            category_sets=sets,
+            **own,
         )
+
+    def then(self, later: "Trees") -> Self:
+        """These trees followed by `later`'s, from this baseline."""
+        n, n_sets = len(self.feature), len(self.category_sets)
+        moved = {
+            "left": np.where(later.feature >= 0, later.left + n, -1),
+            "category_set": np.where(later.category_set >= 0, later.category_set + n_sets, -1),
+        }
+        both: dict[str, Any] = {
+            name: np.concatenate([getattr(self, name), moved.get(name, getattr(later, name))])
+            for name in (*_PER_NODE, "outputs")
+        }
+        width = max(self.category_sets.shape[1], later.category_sets.shape[1])
+        sets = [
+            np.pad(one.category_sets, ((0, 0), (0, width - one.category_sets.shape[1])))
+            for one in (self, later)
+        ]
+        starts = np.concatenate([self.starts, later.starts[1:] + n])
+        return replace(self, starts=starts, category_sets=np.concatenate(sets), **both)
 
     def to_arrays(self) -> Arrays:
         return {field.name: np.atleast_1d(getattr(self, field.name)) for field in fields(self)}
@@ -84,6 +123,14 @@ class Trees(Form):
     @cached_property
     def _nodes(self) -> Nodes:
         return Nodes(*(getattr(self, name) for name in Nodes._fields))
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self._nodes, self.baseline)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A copy is built anew, so that it drops its caches and owns arrays that kernels can take.
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
     def _check(self) -> None:
         """The kernels check no bounds, so nothing may point outside an array."""

@@ -1,13 +1,16 @@
-"""Processor instructions that Numba has no word for: prefetching, atomics and yielding."""
+"""Work at the level of the processor: prefetching, atomics, yielding and bit tricks."""
 
 import ctypes
 import sys
 from typing import Any
 
+import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from whyso.core.kernel import subkernel
 
 _YIELD = "whyso_yield"
 if sys.platform == "win32":
@@ -68,3 +71,51 @@ def yield_processor(typing: Any) -> Any:
         builder.call(cgutils.get_or_insert_function(builder.module, shape, _YIELD), [])
 
     return types.void(), emit
+
+
+@intrinsic
+def nonzero_bytes(typing: Any, array: Any, index: Any) -> Any:
+    """A bit for each of the 64 bytes from `index`, set where the byte is not 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), 64)
+        address = builder.bitcast(
+            _address(context, builder, signature, arguments), vector.as_pointer()
+        )
+        found = builder.icmp_unsigned(
+            "!=", builder.load(address, align=1, typ=vector), vector(None)
+        )
+        return builder.bitcast(found, ir.IntType(64))
+
+    return types.int64(array, types.intp), emit
+
+
+@intrinsic
+def eight_bytes(typing: Any, array: Any, index: Any) -> Any:
+    """The bytes from `index` as one integer, the first lowest."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word = ir.IntType(64)
+        address = builder.bitcast(
+            _address(context, builder, signature, arguments), word.as_pointer()
+        )
+        return builder.load(address, align=1, typ=word)
+
+    return types.int64(array, types.intp), emit
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.true_bit)
+
+    return types.int64(types.int64), emit
+
+
+@subkernel
+def mix(key: np.uint64, draw: int) -> np.uint64:
+    """The `draw`th random word of the stream `key` (SplitMix64)."""
+    word = key + np.uint64(draw + 1) * np.uint64(0x9E3779B97F4A7C15)
+    word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return word ^ word >> np.uint64(31)

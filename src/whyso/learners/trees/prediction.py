@@ -1,80 +1,98 @@
-"""Send rows down the trees of the tree form."""
+"""Send rows down the trees of the tree form.
 
-from typing import NamedTuple
+Few rows, or large trees, *walk* from node to node. Many rows on small trees are swept instead.
+Both add the trees in the same order, so a row's score does not depend on its batch.
+"""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from whyso.core.kernel import kernel, subkernel
+from whyso.core.kernel import kernel
 from whyso.core.threads import in_blocks
+from whyso.learners.trees.nodes import Nodes, in_set
 
-_LANES = 64  # Rows that descend together, so that the processor never waits on one of them.
-_BLOCK = 2048
+if TYPE_CHECKING:
+    from whyso.learners.trees.sweep import Program
+
+_SWEPT_ROWS = 2048
+_SWEPT_VISITS = 500_000  # Rows times trees. Below it, walking is done before a program is made.
+_BLOCK_CELLS = 1 << 17
 _at = np.uint64
 
 
-class Nodes(NamedTuple):
-    """The arrays of `Trees`, in a shape that kernels can take."""
+class Predictor:
+    def __init__(self, nodes: Nodes, baseline: np.ndarray) -> None:
+        self._nodes, self._baseline = nodes, baseline
 
-    starts: np.ndarray
-    outputs: np.ndarray
-    feature: np.ndarray
-    left: np.ndarray
-    threshold: np.ndarray
-    missing_left: np.ndarray
-    category_set: np.ndarray
-    category_sets: np.ndarray
-    value: np.ndarray
-    weight: np.ndarray
+    def raw(self, X: np.ndarray, n_jobs: int | None) -> np.ndarray:
+        if len(X) <= 64:
+            return self._walk(X)
+        raw, visits = np.empty((len(X), len(self._baseline))), len(X) * len(self._nodes.outputs)
+        program = self._program if len(X) >= _SWEPT_ROWS and visits >= _SWEPT_VISITS else None
 
+        def fill(rows: slice) -> None:
+            if program is None:
+                raw[rows] = self._walk(X[rows])
+            else:
+                from whyso.learners.trees.sweep import sweep
 
-def predict(nodes: Nodes, baseline: np.ndarray, X: np.ndarray, n_jobs: int | None) -> np.ndarray:
-    raw = np.tile(baseline, (len(X), 1))
+                raw[rows] = sweep(program, self._nodes, self._baseline, X[rows])
 
-    def predict_block(rows: slice) -> None:
-        _descend(
-            nodes,
-            np.array(X[rows], np.float64, order="C"),
-            raw[rows],
-            np.empty((2, _LANES), np.int64),
+        block = 1024 * int(np.clip(_BLOCK_CELLS // 1024 // X.shape[1], 1, 4))
+        in_blocks(fill, len(X), block, n_jobs if visits > 200_000 else 1)
+        return raw
+
+    def leaves(self, X: np.ndarray) -> np.ndarray:
+        """The node at which each row ends in the last tree."""
+        scratch = np.empty((2, len(X)), np.int64)
+        _walk(
+            self._nodes,
+            np.array(X, np.float64, order="C"),
+            np.zeros((len(X), len(self._baseline))),
+            scratch,
         )
+        return scratch[0]
 
-    in_blocks(predict_block, len(X), _BLOCK, n_jobs)
-    return raw
+    @cached_property
+    def _program(self) -> "Program | None":
+        from whyso.learners.trees.sweep import compile_program
 
+        return compile_program(self._nodes)
 
-@subkernel
-def in_set(bits: np.ndarray, code: float) -> bool:
-    if not 0 <= code < 8 * len(bits):
-        return False
-    return bool(bits[_at(int(code) >> 3)] >> (int(code) & 7) & 1)
+    def _walk(self, X: np.ndarray) -> np.ndarray:
+        raw = np.empty((len(X), len(self._baseline)))
+        raw[:] = self._baseline
+        _walk(self._nodes, np.array(X, np.float64, order="C"), raw, np.empty((2, len(X)), np.int64))
+        return raw
 
 
 @kernel
-def _descend(nodes: Nodes, X: np.ndarray, raw: np.ndarray, scratch: np.ndarray) -> None:
-    places, moving = scratch[0], scratch[1]
-    for first in range(0, len(X), _LANES):
-        n = min(_LANES, len(X) - first)
-        for tree in range(len(nodes.outputs)):
-            root = nodes.starts[tree]
-            for lane in range(n):
-                places[lane], moving[lane] = root, lane
-            n_moving = n if nodes.feature[root] >= 0 else 0
-            while n_moving:
-                still = 0
-                for i in range(n_moving):
-                    lane = moving[i]
-                    node = _at(places[_at(lane)])
-                    x = X[_at(first + lane), _at(nodes.feature[node])]
-                    if nodes.category_set[node] < 0:
-                        goes_left = x <= nodes.threshold[node]
-                    else:
-                        goes_left = in_set(nodes.category_sets[nodes.category_set[node]], x)
-                    goes_left |= (x != x) & nodes.missing_left[node]
-                    child = nodes.left[node] + 1 - goes_left
-                    places[_at(lane)], moving[_at(still)] = child, lane
-                    still += nodes.feature[_at(child)] >= 0
-                n_moving = still
-            for part in range(nodes.value.shape[1]):
-                output = _at(nodes.outputs[tree] + part)
-                for lane in range(n):
-                    raw[_at(first + lane), output] += nodes.value[_at(places[lane]), part]
+def _walk(nodes: Nodes, X: np.ndarray, raw: np.ndarray, scratch: np.ndarray) -> None:
+    """All rows take a step in turn, so that the processor never waits on one of them."""
+    places, moving, n = scratch[0], scratch[1], len(X)
+    for tree in range(len(nodes.outputs)):
+        root = nodes.starts[tree]
+        for row in range(n):
+            places[row], moving[row] = root, row
+        n_moving = n if nodes.feature[root] >= 0 else 0
+        while n_moving:
+            still = 0
+            for i in range(n_moving):
+                lane = _at(moving[i])
+                node = _at(places[lane])
+                x = X[lane, _at(nodes.feature[node])]
+                if nodes.category_set[node] < 0:
+                    goes_left = x <= nodes.threshold[node]
+                else:
+                    goes_left = in_set(nodes.category_sets[nodes.category_set[node]], x)
+                goes_left |= (x != x) & nodes.missing_left[node]
+                child = nodes.left[node] + 1 - goes_left
+                places[lane], moving[_at(still)] = child, lane
+                still += nodes.feature[_at(child)] >= 0
+            n_moving = still
+        for part in range(nodes.value.shape[1]):
+            output = _at(nodes.outputs[tree] + part)
+            for row in range(n):
+                raw[row, output] += nodes.value[_at(places[row]), part]

@@ -14,7 +14,7 @@ import numpy as np
 
 from whyso.core.kernel import kernel, subkernel
 from whyso.core.threads import in_blocks
-from whyso.learners.trees.prediction import Nodes, in_set
+from whyso.learners.trees.nodes import Nodes, in_set
 
 _LANES = 256
 _SCRATCH_CELLS = 1 << 22

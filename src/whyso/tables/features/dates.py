@@ -41,7 +41,11 @@ class Date(Encoder, frozen=True):
         return cls((column.name,), "", parts, float(first), float(last))
 
     def features(self) -> list[Feature]:
-        return [Feature(part) for part in self.parts for _ in range(3 if part in _CYCLES else 1)]
+        return [
+            Feature(part, is_cycle=n > 0)
+            for part in self.parts
+            for n in range(3 if part in _CYCLES else 1)
+        ]
 
     def encode(self, data: Columns) -> np.ndarray:
         seconds, features = data[self.columns[0]].values, []
@@ -62,7 +66,7 @@ class Date(Encoder, frozen=True):
         if part == "date":
             return show_date(value)
         if part == "hour":
-            return f"{value:02.0f}:00"
+            return f"{int(value):02}:00"
         names = {"weekday": _WEEKDAYS, "workday": ("no", "yes"), "month": MONTHS}[part]
         return names[int(value)].capitalize() if part == "month" else names[int(value)]
 

@@ -1,5 +1,6 @@
 """What every encoder is: fitted settings that turn one column, or a few, into features."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ MIN_ROWS = 5
 class Feature(NamedTuple):
     part: str  # What it tells of the column, such as "hour". Several features may share one.
     levels: int = 0  # Of a category; 0 for a number.
+    is_cycle: bool = False  # A sine or cosine, which helps a model but means nothing to a reader.
 
 
 class Lesson(NamedTuple):
@@ -45,7 +47,8 @@ class Encoder(Struct, frozen=True, tag_field="encoder", tag=str.lower):
 
     def show_part(self, data: Columns, part: str, value: float) -> str:
         """A value of the first feature of `part`, in the user's words."""
-        return data[self.columns[0]].show(value, digits=3)
+        column = data[self.columns[0]]
+        return replace(column, kind="number").show(value, digits=4)
 
     def unknown(self, data: Columns) -> np.ndarray | None:
         """The rows whose value it has never learned, if that can happen."""

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from whyso.tables.columns import Column, Columns
 from whyso.tables.features.dates import Date, Gap
-from whyso.tables.features.encoder import Encoder, Lesson
+from whyso.tables.features.encoder import Encoder, Feature, Lesson
 from whyso.tables.features.means import Means
 from whyso.tables.features.places import Distance, find_places
 from whyso.tables.features.plain import Category, Number, Ordered, Period, common_levels, commonest
@@ -29,9 +29,13 @@ class Features(Struct, frozen=True):
         return list(dict.fromkeys(name for encoder in self.encoders for name in encoder.columns))
 
     @property
+    def each(self) -> list[tuple[Encoder, Feature]]:
+        return [(encoder, one) for encoder in self.encoders for one in encoder.features()]
+
+    @property
     def level_counts(self) -> np.ndarray:
         """For each feature, its number of levels, or 0 for a number."""
-        return np.array([one.levels for encoder in self.encoders for one in encoder.features()])
+        return np.array([one.levels for _, one in self.each])
 
     @property
     def starts(self) -> np.ndarray:

@@ -29,7 +29,7 @@ class Means(Encoder, frozen=True):
         return cls((column.name,), commonest(column), levels, means), features
 
     def features(self) -> list[Feature]:
-        return [Feature("")] * len(self.means[0])
+        return [Feature("score")] * len(self.means[0])
 
     def encode(self, data: Columns) -> np.ndarray:
         column, means = data[self.columns[0]], np.array(self.means)

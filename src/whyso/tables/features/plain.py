@@ -78,7 +78,7 @@ class Period(Encoder, frozen=True):
     def show_part(self, data: Columns, part: str, value: float) -> str:
         column = data[self.columns[0]]
         rows = np.flatnonzero(period_values(column) == value)
-        return column.show(column.values[rows[0]] if len(rows) else np.nan)
+        return column.show(column.values[rows[0]]) if len(rows) else f"{value:.2f}"
 
     def unknown(self, data: Columns) -> np.ndarray:
         column = data[self.columns[0]]
@@ -94,7 +94,7 @@ def commonest(column: Column) -> str:
     rows = column.level_rows()
     if rows.sum() < len(column.values) / 2:
         return "blank"
-    return column.show(rows.argmax()) if rows.max() >= MIN_ROWS else ""
+    return column.show(int(rows.argmax())) if rows.max() >= MIN_ROWS else ""
 
 
 def unknown_levels(column: Column, known: list[str]) -> np.ndarray:

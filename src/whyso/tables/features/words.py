@@ -71,7 +71,7 @@ class Words(Encoder, frozen=True):
         return cls((column.name,), "", terms, rarities.tolist(), final.tolist()), features
 
     def features(self) -> list[Feature]:
-        return [Feature("")] * len(self.weights)
+        return [Feature("score")] * len(self.weights)
 
     def encode(self, data: Columns) -> np.ndarray:
         column = data[self.columns[0]]

@@ -23,7 +23,7 @@ def blame(
         return Blame(names, "It is the only column in the formula.")
     terms = {name: numbers_of(columns[name]) for name in names}
     if formula.dates == set(names) and len(names) == 2:
-        return later_date(*(columns[name] for name in names), strength)
+        return later_date(columns[names[0]], columns[names[1]], strength)
     alone = {name: strength(columns[name]) for name in names}
     strongest = max(names, key=alone.__getitem__)
     by_strength = Blame(

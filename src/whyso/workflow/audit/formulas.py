@@ -269,7 +269,9 @@ def _fitted_weights(X: np.ndarray, y: np.ndarray) -> Iterator[np.ndarray]:
     rows = np.ones(len(y), bool)
     for step in range(4):
         centred = X[rows] - X[rows].mean(axis=0)
-        weights = np.linalg.lstsq(centred.T @ centred, centred.T @ (y[rows] - y[rows].mean()))[0]
+        weights: np.ndarray = np.linalg.lstsq(
+            centred.T @ centred, centred.T @ (y[rows] - y[rows].mean())
+        )[0]
         if step in (0, 3) and np.abs(weights * X.std(axis=0)).min() > 1e-4 * y.std():
             whole = np.round(weights)
             if (whole != 0).all() and (np.abs(weights - whole) < 0.15).all():

@@ -73,7 +73,10 @@ def reading_findings(table: Table, data: Dataset) -> Iterator[Finding]:
         yield Finding("unlabelled", [name], "noted", message, [found])
     for column, count in table.unreadable.items():
         kind = table.readings[column].kind
-        message = f"Cells of {column} that are not a {kind} count as blank: {count:,} of {table.frame.height:,}."
+        message = (
+            f"Cells of {column} that are not a {kind} count as blank: {count:,} of "
+            f"{table.frame.height:,}."
+        )
         found = evidence(f"The other cells make it a column of the kind {kind}.", count=count)
         yield Finding("unreadable", [column], "noted", message, [found])
 
@@ -142,7 +145,10 @@ def _rare_classes(data: Dataset) -> Iterator[Finding]:
     for code, rows in enumerate(np.bincount(data.y.astype(int))):
         if rows < RARE_CLASS_ROWS or rows < len(data) / 100:
             label = data.target.label(code)
-            message = f"The class {label} is rare, with {counted(rows)} of {len(data):,}, so its figures are unsure."
+            message = (
+                f"The class {label} is rare, with {counted(rows)} of {len(data):,}, so its figures "
+                "are unsure."
+            )
             found = evidence(f"It is {percent(rows / len(data))} of the rows.", rows=rows)
             yield Finding("rare class", [data.target.name], "noted", message, [found])
 
@@ -159,7 +165,7 @@ def untested_classes(data: Dataset, confusion: list[list[int]]) -> Iterator[Find
 def _outlying_targets(data: Dataset) -> Iterator[Finding]:
     low, middle, high = np.quantile(data.y, [0.02, 0.5, 0.98])
     beyond = np.maximum(data.y - high, low - data.y)
-    far = np.flatnonzero(beyond > 3 * (high - low)) if high > low else []
+    far = np.flatnonzero((beyond > 3 * (high - low)) & (high > low))
     if len(far):
         rows = data.positions[far[np.argsort(-beyond[far])][:_MOST_ROWS_NAMED]] + 1
         share = ((data.y[far] - middle) ** 2).sum() / ((data.y - middle) ** 2).sum()

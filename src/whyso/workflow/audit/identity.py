@@ -162,7 +162,7 @@ def _is_names(column: Column) -> bool:
     texts = column.levels.spellings.gather_every(len(column.levels) // 500 + 1)
     words, lower = texts.str.count_matches(r"\b\p{L}"), texts.str.count_matches(r"\b\p{Ll}")
     capitals = texts.str.count_matches(r"\b\p{Lu}").sum()
-    return bool(words.sum() <= 7 * len(texts) and lower.sum() < 0.1 * capitals)
+    return bool(words.sum() <= 7 * len(texts) and lower.sum() < 0.1 * int(capitals))
 
 
 def _plainly_id(name: str) -> bool:

@@ -68,7 +68,8 @@ def _verdict(
         (
             kept,
             "noted",
-            f"{facts} Kept as you asked: {joined(kept)}. The score holds only if that is known in time.",
+            f"{facts} Kept as you asked: {joined(kept)}. The score holds only if that is known "
+            "in time.",
         ),
     ]
     return (
@@ -89,7 +90,8 @@ def _with_spread_dates(data: Dataset) -> tuple[dict[str, Column], dict[str, list
 def _formulas(data: Dataset, judge: Judge, keep: Sequence[str]) -> tuple[list[Finding], set[str]]:
     columns, behind = _with_spread_dates(data)
     rows, target = data.sample(np.arange(len(data)), _FORMULA_ROWS), data.target
-    sample, findings, broken = take(columns, rows), [], set[str]()
+    sample, broken = take(columns, rows), set[str]()
+    findings: list[Finding] = []
     questions: list[Finding] = []
     while len(findings) < _MOST_FORMULAS and (
         formula := find_formula(sample, data.y[rows], target.n_classes)
@@ -99,7 +101,10 @@ def _formulas(data: Dataset, judge: Judge, keep: Sequence[str]) -> tuple[list[Fi
         )
         culprits, reason = blame(formula, columns, data.y, lambda column: judge.alone(column).score)
         others = [name for name in formula.weights if name not in culprits]
-        claim = f"It holds for {percent(formula.share)} of the {counted(formula.rows)} on which it was tried."
+        claim = (
+            f"It holds for {percent(formula.share)} of the {counted(formula.rows)} on which it "
+            "was tried."
+        )
         found = [
             evidence(claim, formula=text, weights=formula.weights, share=formula.share),
             evidence(reason),
@@ -149,7 +154,7 @@ def _suspects(data: Dataset, judge: Judge) -> Iterator[_Suspect]:
 
 
 def _one_sided(data: Dataset, judge: Judge) -> Iterator[tuple[str, bool, int, np.ndarray]]:
-    """Columns that are filled in, or blank, only for rows of one class: the side, class and rows."""
+    """Columns that are filled in, or blank, only for rows of one class: side, class and rows."""
     for name, column in data.columns.items():
         for filled in (True, False) if judge.classes and not column.present.all() else ():
             rows = column.present == filled
@@ -242,10 +247,19 @@ def _weigh(
     what = suspect.gap or (
         f"Whether {suspect.name} is filled in" if suspect.by_presence else suspect.name
     )
-    facts = f"{what} alone predicts {target} with {metric} {alone.score:.3f}, and the other columns together with {rest:.3f}."
+    facts = (
+        f"{what} alone predicts {target} with {metric} {alone.score:.3f}, and the other columns "
+        f"together with {rest:.3f}."
+    )
     readings = {
-        "effect": f"It is tied to the other columns only through {target}, as a record of the outcome would be.",
-        "cause": f"It is tied to the other columns even among rows with equal {target}, as a cause would be.",
+        "effect": (
+            f"It is tied to the other columns only through {target}, as a record of the outcome "
+            "would be."
+        ),
+        "cause": (
+            f"It is tied to the other columns even among rows with equal {target}, as a cause "
+            "would be."
+        ),
         "unclear": f"The other columns cannot tell whether it comes before or after {target}.",
     }
     found = [

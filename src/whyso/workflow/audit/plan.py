@@ -92,7 +92,8 @@ def _usable(intake: Intake, inputs: list[str], findings: list[Finding]) -> list[
     if not inputs:
         causes = " ".join(found.message for found in findings[:5] if found.action == "held out")
         raise DataError(
-            f"{intake.table.cells.name} has no usable column to predict {intake.data.target.name!r} "
+            f"{intake.table.cells.name} has no usable column to predict "
+            f"{intake.data.target.name!r} "
             f"from. {causes or 'Give a table with more columns, or drop fewer.'}"
         )
     return inputs
@@ -111,7 +112,10 @@ def _entity(data: Dataset, options: Options, names: list[str]) -> Entity | None:
 def _naming_findings(data: Dataset, names: list[str], entity: Entity | None) -> list[Finding]:
     findings = []
     if entity:
-        message = f"{entity.name} names someone or something with several rows. The model does not use or store it."
+        message = (
+            f"{entity.name} names someone or something with several rows. The model does not use "
+            "or store it."
+        )
         findings.append(Finding("entity", [entity.name], "held out", message, entity.evidence))
     for name in names:
         column = data.columns[name]

@@ -1,0 +1,155 @@
+"""Turn what scikit-learn users pass as X into the float matrix that the forms take."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_array
+
+from whyso.core.errors import DataError, OptionError, suggest
+from whyso.learners.trees.binning import OTHER
+
+_MOST_DENSE_CELLS = 2**30
+_WORD_TYPES = ("category", "categorical", "enum", "str", "object")
+
+
+def column_names(X: Any) -> list[str] | None:
+    return [str(name) for name in X.columns] if hasattr(X, "columns") else None
+
+
+def column_mask(chosen: Any, X: Any, n_columns: int, option: str) -> np.ndarray:
+    """Columns given by a mask, by positions or by names."""
+    items, mask = list(chosen), np.zeros(n_columns, bool)
+    if len(items) == n_columns and all(isinstance(item, bool | np.bool_) for item in items):
+        return np.array(items)
+    mask[[position(item, X, n_columns, option) for item in items]] = True
+    return mask
+
+
+def position(column: Any, X: Any, n_columns: int, option: str) -> int:
+    names = column_names(X) or []
+    if isinstance(column, str):
+        if column not in names:
+            fix = suggest(column, names) if names else "X has no names, so give positions."
+            raise OptionError(f"{option} names a column {column!r} that X does not have. {fix}")
+        return names.index(column)
+    if (
+        isinstance(column, bool | np.bool_)
+        or not isinstance(column, int | np.integer)
+        or not 0 <= column < n_columns
+    ):
+        raise OptionError(
+            f"{option} holds {column!r}. Give names, or positions from 0 to {n_columns - 1}."
+        )
+    return int(column)
+
+
+def by_column(
+    given: Any, X: Any, n_columns: int, default: float, option: str
+) -> list[float] | None:
+    """A number for each column, from a list of them all or a dict of some."""
+    if given is None:
+        return None
+    values = [default] * n_columns if isinstance(given, dict) else list(given)
+    for column, value in given.items() if isinstance(given, dict) else ():
+        values[position(column, X, n_columns, option)] = value
+    if len(values) != n_columns:
+        raise OptionError(f"{option} has {len(values)} values, and X has {n_columns} columns.")
+    return values
+
+
+def find_categories(X: Any, chosen: Any) -> dict[int, list[Any]]:
+    """For each categorical column, its commonest values. A value's code is its place there."""
+    if chosen is None or (isinstance(chosen, str) and not hasattr(X, "dtypes")):
+        return {}
+    if isinstance(chosen, str):
+        mask = np.array([str(dtype).lower().startswith(_WORD_TYPES) for dtype in X.dtypes], bool)
+    else:
+        X = _table(X)
+        mask = column_mask(chosen, X, X.shape[1], "categorical_features")
+    found = {}
+    for place in np.flatnonzero(mask).tolist():
+        codes, values = _factorized(X, place)
+        rows = np.bincount(codes[codes >= 0], minlength=len(values))
+        order = sorted(
+            np.flatnonzero(rows), key=lambda at: (isinstance(values[at], str), values[at])
+        )
+        kept = set(sorted(order, key=lambda at: -rows[at])[:OTHER])
+        found[place] = [values[at] for at in order if at in kept]
+    return found
+
+
+def as_matrix(X: Any, categories: dict[int, list[Any]], estimator: Any) -> np.ndarray:
+    """A rare or unseen category gets the code after the known ones."""
+    if not categories:
+        X = check_array(
+            X,
+            accept_sparse="csr",
+            dtype=[np.float64, np.float32],
+            ensure_all_finite=False,
+            estimator=estimator,
+            input_name="X",
+        )
+        return np.asarray(_table(X))
+    X = _table(X)
+    if max(categories) >= X.shape[1] or not X.shape[0]:
+        raise DataError(f"X has shape {X.shape}, which lacks rows or the categorical columns.")
+    matrix = np.empty(X.shape, order="F")
+    for place in range(X.shape[1]):
+        if place in categories:
+            known = {value: code for code, value in enumerate(categories[place])}
+            codes, values = _factorized(X, place)
+            matrix[:, place] = np.array(
+                [*(known.get(value, len(known)) for value in values), np.nan]
+            )[codes]
+        else:
+            column = X.iloc[:, place] if hasattr(X, "iloc") else X[:, place]
+            matrix[:, place] = (
+                column.to_numpy(float, na_value=np.nan)
+                if hasattr(X, "iloc")
+                else np.asarray(column, float)
+            )
+    return matrix
+
+
+def _table(X: Any) -> Any:
+    if hasattr(X, "toarray"):
+        if X.shape[0] * X.shape[1] > _MOST_DENSE_CELLS:
+            raise DataError(
+                f"Trees need X dense, and a sparse X of shape {X.shape} is too large. Reduce "
+                "its columns."
+            )
+        return X.toarray()
+    X = X if hasattr(X, "shape") else np.array(X, object)
+    if len(X.shape) != 2:
+        raise DataError(f"X has shape {X.shape}. Reshape your data to (rows, columns).")
+    return X
+
+
+def _factorized(X: Any, place: int) -> tuple[np.ndarray, list[Any]]:
+    """Each row's place among the column's distinct values, or -1 where it is missing."""
+    if hasattr(X, "iloc"):
+        codes, values = X.iloc[:, place].factorize()
+        return codes, values.tolist()
+    column = X[:, place]
+    if hasattr(column, "replace_strict"):
+        column = (
+            column.fill_nan(None)
+            if column.dtype.is_float()
+            else column
+            if column.dtype.is_numeric()
+            else column.cast(str)
+        )
+        values = column.drop_nulls().unique()
+        return column.replace_strict(values, np.arange(len(values)), default=-1).cast(
+            int
+        ).to_numpy(), values.to_list()
+    if column.dtype.kind in "fiu":
+        small = np.clip(np.nan_to_num(column, nan=-1), -1, 2**16).astype(np.intp)
+        if small.max() < 2**16 and ((small == column) & (small >= 0) | (column != column)).all():
+            return small, list(range(small.max() + 1))  # Codes already, so nothing needs sorting.
+    seen: dict[Any, int] = {}
+    codes = [
+        -1 if value is None or value != value else seen.setdefault(value, len(seen))
+        for value in column.tolist()
+    ]
+    return np.array(codes, np.intp), list(seen)

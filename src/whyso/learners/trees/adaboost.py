@@ -1,0 +1,182 @@
+"""AdaBoost: each small tree is grown on weights that stress what the ones before it got wrong.
+
+Classes follow SAMME, and numbers AdaBoost.R2 with a weighted mean, so that contributions add up.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from whyso.core.result import Result
+from whyso.core.slices import run_in_slices
+from whyso.core.why import Why
+from whyso.learners.trees.assembly import assemble, gains_by_column
+from whyso.learners.trees.form import Trees
+from whyso.learners.trees.growing import Grown, Growth, Rows, threads_for
+from whyso.learners.trees.plain import PlainGrower, bin_for
+
+_LEAST_ERROR = 1e-10
+
+
+@dataclass(frozen=True)
+class AdaPlan:
+    growth: Growth
+    rounds: int = 50
+    learning_rate: float = 1.0
+    loss: str = "linear"  # For numbers: linear, square or exponential.
+
+
+class Round(NamedTuple):
+    error: float  # Weighted.
+    vote: float
+    losses: np.ndarray  # By row: whether the tree was wrong, or for a number how wrong, to 1.
+    weights_before: np.ndarray  # They sum to 1.
+    weights: np.ndarray
+
+
+class _Weights:
+    """The rule by which a round's mistakes set its vote and the next weights."""
+
+    def __init__(self, training: Rows, n_classes: int, plan: AdaPlan) -> None:
+        self.y, self.n_classes, self.plan = training.y, n_classes, plan
+        self.given = np.ones(len(self.y)) if training.weights is None else training.weights
+        self.emphasis = np.full(len(self.y), 1 / self.given.sum())
+
+    def update(self, predicted: np.ndarray) -> Round:
+        losses = (predicted != self.y) * 1.0 if self.n_classes else np.abs(predicted - self.y)
+        if not self.n_classes:
+            losses /= losses.max() or 1
+            losses = {"linear": losses, "square": losses**2, "exponential": -np.expm1(-losses)}[
+                self.plan.loss
+            ]
+        before = self.emphasis * self.given
+        error = float((before * losses).sum())
+        odds = (
+            np.clip(1 - error, _LEAST_ERROR, None)
+            / max(error, _LEAST_ERROR)
+            * max(self.n_classes - 1, 1)
+        )
+        vote = self.plan.learning_rate * float(np.log(odds)) / 2
+        self.emphasis = self.emphasis * np.exp(2 * vote * (losses - (vote > 0)))
+        self.emphasis /= (self.emphasis * self.given).sum()
+        return Round(error, vote, losses, before, self.emphasis * self.given)
+
+
+def adaboost(
+    training: Rows,
+    n_classes: int,
+    plan: AdaPlan,
+    is_category: np.ndarray,
+    *,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    time_limit: float | None = None,
+    steps: bool = False,
+) -> Result[Trees]:
+    """For classes the raw score is log-odds. `stats` holds each round's `errors` and `votes`."""
+    n_threads = threads_for(training.X, n_jobs)
+    binned = bin_for(training, plan.growth, n_classes, is_category, seed, n_threads)
+    rounds = _Rounds(
+        PlainGrower(binned, training, plan.growth, n_classes, n_threads),
+        _Weights(training, n_classes, plan),
+        seed,
+    )
+    with rounds.grower.working():
+        run = run_in_slices(
+            rounds, "Growing trees", total=plan.rounds, time_limit=time_limit, steps=steps
+        )
+    votes = np.maximum(rounds.votes, _LEAST_ERROR)
+    for tree, vote in zip(rounds.grown, votes, strict=True):
+        if n_classes > 2:
+            tree.values[:] = (
+                2 * vote * (np.eye(n_classes)[tree.values.argmax(axis=1)] - 1 / n_classes)
+            )
+        else:
+            tree.values[:] = (
+                np.where(tree.values > 0.5, 2 * vote, -2 * vote)
+                if n_classes
+                else tree.values * vote / votes.sum()
+            )
+    gains = gains_by_column(rounds.grown, len(is_category))
+    stats = {
+        **run.stats,
+        "rounds": len(votes),
+        "errors": rounds.errors,
+        "votes": votes.tolist(),
+        "gains": gains,
+    }
+    trees = assemble(rounds.grown, binned.bins, np.zeros(rounds.grown[0].values.shape[1]))
+    return Result(
+        trees, "stopped" if run.stopped_by else "solved", stats, lambda: _why(stats), run.steps
+    )
+
+
+def replay(
+    trees: Trees, votes: np.ndarray, training: Rows, n_classes: int, plan: AdaPlan
+) -> Iterator[Round]:
+    """Each round again, from the training rows: a model does not keep their weights."""
+    weights = _Weights(training, n_classes, plan)
+    for number, vote in enumerate(votes):
+        raw = trees.between(number, number + 1).raw(training.X)
+        if n_classes:
+            yield weights.update(raw.argmax(axis=1) if n_classes > 2 else raw[:, 0] > 0)
+        else:
+            yield weights.update(raw[:, 0] * votes.sum() / vote)
+
+
+class _Rounds:
+    def __init__(self, grower: PlainGrower, weights: _Weights, seed: int) -> None:
+        self.grower, self.weights, self.seed, self.done = grower, weights, seed, 0
+        self.grown: list[Grown] = []
+        self.errors: list[float] = []
+        self.votes: list[float] = []
+
+    def advance(self, units: int) -> bool:
+        n_classes = self.weights.n_classes
+        for _ in range(units):
+            tree = self.grower.tree(
+                self.seed * 1_000_003 + self.done, self.weights.emphasis * len(self.weights.y)
+            ).grown
+            # Rounded, so that an even leaf takes the first class whatever the order of its sums.
+            tree.values[:] = tree.values.round(12) if n_classes else tree.values
+            answers = (
+                tree.values.argmax(axis=1)
+                if n_classes > 2
+                else tree.values[:, 0] > 0.5
+                if n_classes
+                else tree.values[:, 0]
+            )
+            error, vote, *_ = self.weights.update(answers[self.grower.leaf_of_row])
+            if vote > _LEAST_ERROR or not self.grown:
+                self.grown.append(tree)
+                self.errors.append(error)
+                self.votes.append(vote)
+                self.done += 1
+            # A perfect tree leaves nothing to stress, and one no better than chance nothing to add.
+            if (
+                vote <= _LEAST_ERROR
+                or error <= _LEAST_ERROR
+                or self.done == self.weights.plan.rounds
+            ):
+                return True
+        return False
+
+    def step(self) -> Mapping[str, Any]:
+        return {"round": self.done, "error": self.errors[-1], "vote": self.votes[-1]}
+
+
+def _why(stats: Mapping[str, Any]) -> Why:
+    def rounds() -> Iterator[Why]:
+        for number, (error, vote) in enumerate(
+            zip(stats["errors"], stats["votes"], strict=True), 1
+        ):
+            claim = (
+                f"Round {number} has a weighted error of {error:.3f}, so its vote is {vote:.3f}."
+            )
+            yield Why(claim, "round", {"round": number, "error": error, "vote": vote})
+
+    return Why(
+        f"The prediction is the weighted vote of {stats['rounds']} trees.", "adaboost", {}, rounds
+    )
