@@ -17,7 +17,7 @@ from benchmarks.runner import OURS, Case, Entry
 
 _WHYSO = Path(sys.executable).with_name("whyso")
 _WORK = tempfile.TemporaryDirectory()
-_LEARN = "learn table.csv --target y"
+_LEARN = "learn table.csv --target outcome"
 
 
 def _whyso(arguments: str, **environment: str) -> None:
@@ -31,11 +31,11 @@ def _made_up(rows: int, columns: int, n_classes: int) -> pl.DataFrame:
     data = synthetic(rows, columns, n_classes, columns // 5)
     frame = pl.DataFrame(data.X.astype(float).round(3), orient="row")
     words = ("kind " + pl.nth(data.categories).cast(int).cast(str)).name.keep()
-    return frame.with_columns(words, y=np.round(data.y, 3))
+    return frame.with_columns(words, outcome=np.round(data.y, 3))
 
 
 def _sample(file: str, target: str, rows: int) -> pl.DataFrame:
-    return whyso.read_table(folder() / file).sample(rows, seed=0).rename({target: "y"})
+    return whyso.read_table(folder() / file).sample(rows, seed=0).rename({target: "outcome"})
 
 
 def _command(table: Callable[[], pl.DataFrame], arguments: str) -> Entry:
@@ -64,8 +64,10 @@ def _audit(rows: int, n_classes: int) -> Entry:
     from whyso.workflow.selection import Trials
 
     frame = _made_up(rows, 50, n_classes)
-    frame = frame.with_columns(leak=frame["y"] + np.random.default_rng(0).normal(0, 0.1, rows))
-    intake = take_in(frame, "y", Options())
+    frame = frame.with_columns(
+        leak=frame["outcome"] + np.random.default_rng(0).normal(0, 0.1, rows)
+    )
+    intake = take_in(frame, "outcome", Options())
 
     def audit() -> int:
         with our_threads():

@@ -12,6 +12,12 @@ import whyso
 from benchmarks.runner import Unavailable
 
 _TEST_ROWS = 100_000
+_SHAPES = (
+    lambda x, other: x,
+    lambda x, other: np.sin(2 * x),
+    lambda x, other: x * (other > 0),
+    lambda x, other: np.abs(x) - 0.8,
+)
 
 
 class Data(NamedTuple):
@@ -38,13 +44,7 @@ def synthetic(rows: int, columns: int, n_classes: int = 2, n_categories: int = 0
     for score in scores.T:
         for column in range(min(columns - n_categories, 20)):
             x, other = X[:, column], X[:, (column + 1) % (columns - n_categories)]
-            shapes = (
-                lambda: x,
-                lambda: np.sin(2 * x),
-                lambda: x * (other > 0),
-                lambda: np.abs(x) - 0.8,
-            )  # noqa: B023
-            score += random.normal(0, 0.6) * shapes[column % 4]()
+            score += random.normal(0, 0.6) * _SHAPES[column % 4](x, other)
         for column in range(columns - n_categories, columns):
             score += random.normal(0, 0.4, 100)[X[:, column].astype(int)]
     if n_classes > 2:

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+os.environ["SCIPY_ARRAY_API"] = "1"  # Without it, one of scikit-learn's checks skips.
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

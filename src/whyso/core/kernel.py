@@ -37,9 +37,14 @@ def kernel(function: Function) -> Function:
     # Numba reads this setting as it wraps a function; other libraries keep their own folder.
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder / _fingerprint(source))
     try:
-        return _compiled(function, cache=True)
+        compiled: Any = _compiled(function, cache=True)
     finally:
         numba.config.CACHE_DIR = theirs
+    # Before each load Numba would import all of its compiler, which takes half a second. Code that
+    # allocates nothing needs none of it.
+    if stored := getattr(getattr(compiled, "_cache", None), "_load_overload", None):
+        compiled._cache.load_overload = stored
+    return cast(Function, compiled)
 
 
 def subkernel(function: Function) -> Function:

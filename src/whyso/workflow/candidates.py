@@ -144,7 +144,7 @@ _MANY_ROWS = 20_000  # Beyond this, a penalty hardly matters and small trees har
 _FITS_IN_A_PROJECT = 10
 
 
-def candidates_for(options: Options, n_rows: int) -> list[Candidate]:
+def candidates_for(options: Options, n_rows: int, n_classes: int) -> list[Candidate]:
     """The simplest first, since it wins a tie."""
     if options.learner in _ON_REQUEST:
         if options.loss not in (None, "squared"):
@@ -160,6 +160,8 @@ def candidates_for(options: Options, n_rows: int) -> list[Candidate]:
         )
     if options.learner in ("auto", "boosting"):
         rounds, rate, sizes = _BOOSTING[options.effort]
+        if n_classes > 2 and options.effort == "normal":  # Each round then grows a tree a class.
+            rounds, rate = rounds // 2, 2 * rate
         limit = options.time_limit and options.time_limit / _FITS_IN_A_PROJECT
         for leaves in sizes[-1:] if many else sizes:
             plan = BoostingPlan(

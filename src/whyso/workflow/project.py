@@ -12,7 +12,6 @@ from threadpoolctl import threadpool_limits
 from whyso.core.progress import watcher
 from whyso.core.threads import in_threads
 from whyso.learners.forms import Form
-from whyso.learners.linear.fitting import quiet_convergence
 from whyso.learners.metrics import headline, headline_name
 from whyso.tables.cells import TableSource
 from whyso.tables.features.fitted import Features
@@ -66,7 +65,7 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
 
         watcher().stage("Comparing learners")
         folds = enough_folds(data, split.folds, _VALIDATION_ROWS[options.effort])
-        candidates = candidates_for(options, len(split.train))
+        candidates = candidates_for(options, len(split.train), data.loss.n_classes)
         tried = try_candidates(candidates, in_threads(lambda fold: encode(data, fold), folds))
         tried.sort(key=lambda one: one.loss)
         best = tried[0]
@@ -169,7 +168,7 @@ def audit(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Audi
 @contextmanager
 def our_threads() -> Iterator[None]:
     """Folds already fill the cores, and a library's own threads would also vary its rounding."""
-    with threadpool_limits(1), quiet_convergence():
+    with threadpool_limits(1):
         yield
 
 
@@ -207,7 +206,9 @@ def _side_folds(plan: Plan, drift: tuple[str, float] | None) -> dict[str, Fold]:
 def _training(
     plan: Plan, learner: str, tried: list[Tried], n_folds: int, trials: Trials
 ) -> Training:
-    points = [trials.on_share(share, plan.leaks) for share in (1 / 8, 1 / 4, 1 / 2, 1)]
+    points = in_threads(lambda share: trials.on_share(share, plan.leaks), (1, 1 / 2, 1 / 4, 1 / 8))[
+        ::-1
+    ]
     return Training(
         learner=learner,
         leaderboard=[

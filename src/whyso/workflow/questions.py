@@ -19,14 +19,19 @@ def with_stakes(
 ) -> list[Finding]:
     """The plan's findings with validation scores added, and a question on each leading column."""
     metric = headline_name(plan.data.loss)
-    score = trials.without(plan.leaks).score
     leaning = [
         name for name, share in reliance.items() if share >= _LEAST_RELIANCE and name not in keep
     ]
     leaning = [name for name in leaning if not plan.clock or name not in plan.clock.columns][
         :_MOST_ASKED
     ]
-    leaked = trials.without([]).score if plan.leaks else score
+    doubted = [found.columns for found in plan.findings if found.action == "asked"][
+        : 2 * _MOST_ASKED
+    ]
+    leaning = [name for name in leaning if not any(name in names for names in doubted)]
+    lacks = [[*plan.leaks, *names] for names in ([], *doubted, *([name] for name in leaning))]
+    trials.prepare([[], *lacks])
+    score, leaked = trials.without(plan.leaks).score, trials.without([]).score
 
     def without(names: Sequence[str]) -> tuple[str, float]:
         lacking = trials.without([*plan.leaks, *names]).score
@@ -45,8 +50,7 @@ def with_stakes(
                 )
                 stakes = evidence(claim, metric=metric, with_leaks=leaked, without=score)
                 yield replace(found, evidence=[*found.evidence, stakes])
-            elif found.action == "asked" and len(asked) < 2 * _MOST_ASKED:
-                asked.update(found.columns)
+            elif found.action == "asked" and found.columns in doubted:
                 claim, lacking = without(found.columns)
                 stakes = evidence(claim, metric=metric, score=score, without=lacking)
                 yield replace(
@@ -55,22 +59,20 @@ def with_stakes(
             else:
                 yield found
         for name in leaning:
-            if name not in asked:
-                claim, lacking = without([name])
-                share = evidence(
-                    f"It makes {percent(min(reliance[name], 1))} of the movement in predictions.",
-                    reliance=reliance[name],
-                )
-                stakes = evidence(claim, metric=metric, score=score, without=lacking)
-                yield Finding(
-                    "timing",
-                    [name],
-                    "asked",
-                    f"Do you know {name} when you predict? {claim}",
-                    [share, stakes],
-                )
+            claim, lacking = without([name])
+            share = evidence(
+                f"It makes {percent(min(reliance[name], 1))} of the movement in predictions.",
+                reliance=reliance[name],
+            )
+            stakes = evidence(claim, metric=metric, score=score, without=lacking)
+            yield Finding(
+                "timing",
+                [name],
+                "asked",
+                f"Do you know {name} when you predict? {claim}",
+                [share, stakes],
+            )
 
-    asked: set[str] = set()
     return list(findings())
 
 

@@ -68,6 +68,7 @@ class Tried:
     score: float
     curve: list[float]  # The validation loss at each setting.
     stopped: bool
+    first_form: Form  # The model of the first fold.
 
     def fit(self, fold: Encoded) -> Form:
         return self.candidate.fit(
@@ -91,11 +92,9 @@ def _settle(candidate: Candidate, paths: Sequence[Path], folds: Sequence[Encoded
     curves = [np.pad(path.losses, (0, longest - len(path.losses)), mode="edge") for path in paths]
     curve = np.average(curves, axis=0, weights=[len(fold.held) for fold in folds])
     setting = int(curve.argmin())
+    forms = [path.form_at(setting) for path in paths]
     raw = np.concatenate(
-        [
-            path.form_at(setting).raw(fold.validation.X)
-            for path, fold in zip(paths, folds, strict=True)
-        ]
+        [form.raw(fold.validation.X) for form, fold in zip(forms, folds, strict=True)]
     )
     y = np.concatenate([fold.validation.y for fold in folds])
     return Tried(
@@ -108,6 +107,7 @@ def _settle(candidate: Candidate, paths: Sequence[Path], folds: Sequence[Encoded
         headline(folds[0].material.loss, y, raw),
         curve.tolist(),
         any(path.stopped for path in paths),
+        forms[0],
     )
 
 
@@ -130,10 +130,18 @@ class Trials:
             for train, held in enough_folds(data, folds, _TRIAL_HELD_ROWS)
         ]
         self._candidate = candidate
+        self._answers: dict[tuple[str, ...], Tried] = {}
         self.folds = in_threads(lambda fold: encode(data, fold), sampled)
 
+    def prepare(self, questions: Sequence[Sequence[str]]) -> None:
+        """Answer several at once, on all cores."""
+        in_threads(self.without, dict.fromkeys(map(tuple, questions)))
+
     def without(self, names: Sequence[str]) -> Tried:
-        return try_candidates([self._candidate], [fold.without(names) for fold in self.folds])[0]
+        if tuple(names) not in self._answers:
+            folds = [fold.without(names) for fold in self.folds]
+            self._answers[tuple(names)] = try_candidates([self._candidate], folds)[0]
+        return self._answers[tuple(names)]
 
     def on_share(self, share: float, names: Sequence[str]) -> tuple[int, float, float]:
         """Rows learned from, and the scores on them and on validation rows, with fewer rows."""
@@ -150,6 +158,6 @@ class Trials:
         own = folds[0].material
         return (
             round(tried.fold_rows),
-            headline(own.loss, own.rows.y, tried.fit(folds[0]).raw(own.rows.X)),
+            headline(own.loss, own.rows.y, tried.first_form.raw(own.rows.X)),
             tried.score,
         )

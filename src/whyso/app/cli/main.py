@@ -1,8 +1,10 @@
 """The entry point: gather the commands, and turn every ending into its exit code."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -70,4 +72,11 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> None:
-    sys.exit(run())
+    # Libraries make millions of objects as they load. Looking for garbage among them, and freeing
+    # them one by one at the end, would add a second to every command.
+    gc.set_threshold(200_000)
+    code = run()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(code)

@@ -1,51 +1,87 @@
-"""Fit ridge and logistic regression with scikit-learn, and keep them in the linear form."""
+"""Fit ridge and logistic regression, and keep them in the linear form.
 
-import warnings
+Importing scikit-learn takes several times as long as all these fits of a usual table together.
+"""
+
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression, Ridge
+from scipy import optimize, sparse
 
 from whyso.learners.linear.design import Design
 from whyso.learners.linear.form import Linear
-from whyso.learners.losses import Loss
+from whyso.learners.losses import Loss, probabilities
 
-_ABSENT_CLASS = -30.0  # The raw score of a class that these rows do not have.
+Matrix = np.ndarray | sparse.csr_array
 
 
 def fit_linear(
     X: np.ndarray, y: np.ndarray, level_counts: np.ndarray, loss: Loss, penalties: Sequence[float]
 ) -> list[Linear]:
     """One model for each L2 penalty. The strongest should come first: it starts the next."""
-    design = Design(X, level_counts)
-    if not loss.n_classes:
-        return [_ridge(design, y, loss, penalty) for penalty in penalties]
-    classes = np.unique(y).astype(np.intp)
-    coefficients = np.zeros((design.matrix.shape[1], loss.n_classes))
-    intercept = np.full(loss.n_classes, _ABSENT_CLASS)
-    intercept[classes] = 0
-    model, forms = LogisticRegression(warm_start=True, max_iter=200, tol=3e-4), []
+    design, forms = Design(X, level_counts), []
+    weights = None
     for penalty in penalties:
-        if len(classes) > 1 and design.matrix.shape[1]:
-            model.set_params(C=1 / penalty).fit(design.matrix, y.astype(np.intp))
-            fitted = classes[-len(model.intercept_) :]  # Of two classes, only the second.
-            coefficients[:, fitted], intercept[fitted] = model.coef_.T, model.intercept_
-        if loss.n_classes == 2:
-            forms.append(design.form(np.diff(coefficients), np.diff(intercept)))
+        if loss.n_classes:
+            weights = logistic_weights(design.matrix, y, loss, penalty, weights)
+            forms.append(design.form(weights[:-1], weights[-1]))
         else:
-            forms.append(design.form(coefficients, intercept))
+            # For a quantile the slopes are those of squared error, and only the height is not.
+            slopes = _ridge_slopes(design.matrix, y, penalty)
+            forms.append(design.form(slopes[:, None], loss.baseline(y - design.matrix @ slopes)))
     return forms
 
 
-def _ridge(design: Design, y: np.ndarray, loss: Loss, penalty: float) -> Linear:
-    coefficients = np.zeros(design.matrix.shape[1])
-    if len(coefficients):
-        coefficients = Ridge(penalty).fit(design.matrix, y).coef_
-    # For absolute and quantile loss the slopes are those of squared error, and the height is not.
-    return design.form(coefficients[:, None], loss.baseline(y - design.matrix @ coefficients))
+def logistic_weights(
+    matrix: Matrix,
+    y: np.ndarray,
+    loss: Loss,
+    penalty: float,
+    start: np.ndarray | None = None,
+    *,
+    tolerance: float = 1e-4,
+) -> np.ndarray:
+    """(columns + 1, outputs), the intercept last. It adds `penalty / 2` of the squared slopes."""
+    n, baseline = len(y), loss.baseline(y)
+    truth = (y[:, None] == np.arange(loss.n_classes))[:, -len(baseline) :]
+    if start is None:
+        start = np.vstack([np.zeros((matrix.shape[1], len(baseline))), baseline])
+    # Centred, and in units of the loss's curvature, a rare category is found as soon as any other.
+    means, squares = (np.asarray(part.mean(axis=0)).ravel() for part in (matrix, matrix * matrix))
+    spread = np.maximum(truth.var(axis=0), 1 / n)
+    scale = (np.append(squares - means**2, 1)[:, None] * spread + penalty / n) ** -0.5
+    transposed = matrix.T
+
+    def unscaled(guess: np.ndarray) -> np.ndarray:
+        weights = guess.reshape(scale.shape) * scale
+        weights[-1] -= means @ weights[:-1]
+        return weights
+
+    def objective(guess: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = unscaled(guess)
+        raw = np.asfortranarray(matrix @ weights[:-1] + weights[-1])
+        errors = probabilities(raw)[:, -len(baseline) :] - truth
+        totals = errors.sum(axis=0)
+        slopes = transposed @ errors - means[:, None] * totals + penalty * weights[:-1]
+        value = loss.each(y, raw).sum() + penalty * (weights[:-1] ** 2).sum() / 2
+        return value / n, (np.vstack([slopes, totals]) * scale).ravel() / n
+
+    centred = np.vstack([start[:-1], start[-1] + means @ start[:-1]])
+    options = {"maxiter": 200, "gtol": tolerance, "ftol": tolerance**2 / 10}
+    return unscaled(
+        optimize.minimize(
+            objective, (centred / scale).ravel(), jac=True, method="L-BFGS-B", options=options
+        ).x
+    )  # type: ignore[call-overload]
 
 
-def quiet_convergence() -> warnings.catch_warnings:
-    """A fit that stops a little short is judged on validation rows like any other."""
-    return warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
+def _ridge_slopes(matrix: Matrix, y: np.ndarray, penalty: float) -> np.ndarray:
+    n, width = matrix.shape
+    if width > n and isinstance(matrix, np.ndarray):  # The same answer from the smaller system.
+        centred = matrix - matrix.mean(axis=0)
+        return centred.T @ np.linalg.solve(centred @ centred.T + penalty * np.eye(n), y - y.mean())
+    means, products = np.asarray(matrix.mean(axis=0)).ravel(), matrix.T @ matrix
+    products = products if isinstance(products, np.ndarray) else products.toarray()
+    return np.linalg.solve(
+        products - n * np.outer(means, means) + penalty * np.eye(width), matrix.T @ (y - y.mean())
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from queue import SimpleQueue
 from typing import Any
 
@@ -93,7 +93,9 @@ class _Planting:
         self.grown: list[Grown] = []
         self.growers: SimpleQueue[PlainGrower] = SimpleQueue()
         for _ in range(min(n_threads, plan.n_trees)):
-            self.growers.put(PlainGrower(binned, training, plan.growth, n_classes, 1))
+            self.growers.put(
+                PlainGrower(binned, training, replace(plan.growth, shuffled=True), n_classes, 1)
+            )
         self.draw = _bootstrap(training, binned, plan.draws) if plan.bootstrap else None
         n = len(training.y) if plan.out_of_bag else 0
         self.votes, self.voters = np.zeros((n, n_classes if n_classes > 2 else 1)), np.zeros(n)

@@ -44,6 +44,7 @@ class Growth:
     l1: float = 0.0
     l2: float = 0.0
     columns_a_split: int | None = None  # Drawn at random.
+    shuffled: bool = False  # Of equal splits, a random one wins and not the first column's.
     random_cuts: bool = False  # One random cut for each column, as in extra trees.
     multiway: bool = False  # A branch for each value of a category.
     criterion: Literal["newton", "gini", "entropy"] = "newton"
@@ -93,7 +94,7 @@ class Grower:
             max_leaves = min(max_leaves, 2**growth.max_depth)
         columns_a_split = min(growth.columns_a_split or n_columns, n_columns)
         n_considered = min(2 * max_leaves, _MOST_CONSIDERED_CELLS // n_columns) if record else 0
-        n_threads = 1 if plain and columns_a_split < n_columns else n_threads
+        n_threads = 1 if plain and (growth.shuffled or columns_a_split < n_columns) else n_threads
         self.space = space = workspace.allocate(
             binned,
             y,
@@ -111,6 +112,7 @@ class Grower:
             criterion=_CRITERIA[growth.criterion],
             next_leaf=limited if growth.max_leaves else workspace.DEPTH_FIRST,
             plain=plain,
+            shuffled=growth.shuffled,
             constrained=bool(growth.l1) or bool(np.any(growth.directions)),
             max_leaves=max_leaves,
             max_depth=min(growth.max_depth or len(y), len(y)),

@@ -16,7 +16,7 @@ from whyso.learners.trees.nodes import Nodes, in_set
 if TYPE_CHECKING:
     from whyso.learners.trees.sweep import Program
 
-_SWEPT_ROWS = 2048
+_SWEPT_ROWS = 500
 _SWEPT_VISITS = 500_000  # Rows times trees. Below it, walking is done before a program is made.
 _BLOCK_CELLS = 1 << 17
 _at = np.uint64

@@ -127,11 +127,12 @@ def _scan_node(
         if settings.criterion != NEWTON:
             sums = weigh_classes(space.rows.y, numbers, slopes, by_bin[TOTALS])
     terms, n_allowed, examined = terms_of(sums, node.rows, growth, settings), settings.n_allowed, 0
-    sampling = settings.columns_a_split < n_allowed and not node.chained
+    subset = settings.columns_a_split < n_allowed
+    sampling = (subset or settings.shuffled) and not node.chained
     for place in range(n_allowed):
         drawn[place] = node.column if node.chained else space.columns.allowed[place]
     bundle_of = binned.bundles.of_column
-    bounded = growth.histogram >= 0 and node.considered < 0 and not (sampling and settings.plain)
+    bounded = growth.histogram >= 0 and node.considered < 0 and not (subset and settings.plain)
     if bounded and not sampling and not node.chained:  # The likeliest goes first, to rule out more.
         first, most = 0, -1.0
         for place in range(n_allowed):

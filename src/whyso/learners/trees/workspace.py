@@ -76,6 +76,7 @@ SETTINGS = _record(
     next_leaf=np.int64,
     plain=np.bool_,
     random_cuts=np.bool_,
+    shuffled=np.bool_,
     multiway=np.bool_,
     constrained=np.bool_,  # by L1 or a monotone column
     newton_leaves=np.bool_,  # Otherwise the caller gives the leaves their values.

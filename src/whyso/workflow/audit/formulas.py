@@ -9,9 +9,10 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from whyso.display.text import figure
+from whyso.learners.linear.fitting import logistic_weights
+from whyso.learners.losses import loss_for
 from whyso.tables.columns import DAY, Column, Columns
 
 _MOST_COLUMNS = 100
@@ -336,16 +337,19 @@ def _likely_sums(X: np.ndarray, truth: np.ndarray) -> Iterator[np.ndarray]:
             yield sums[at] * (1 if rising[at] > falling[at] else -1)
     Z, terms = _standard(X), np.arange(n)
     for penalty in (1e-2, 1e-5):
-        model = LogisticRegression(
-            C=1 / penalty, tol=1e-7, max_iter=60 if penalty > 1e-3 else 200
-        ).fit(Z[:, terms], truth)
-        if (model.predict(Z[:, terms]) != truth).sum() > 0.1 * min(truth.sum(), (~truth).sum()):
+        fitted = logistic_weights(
+            Z[:, terms], truth * 1.0, loss_for(2), penalty, tolerance=penalty / 10
+        )[:, 0]
+        slopes = fitted[:-1]
+        if ((Z[:, terms] @ slopes + fitted[-1] > 0) != truth).sum() > 0.1 * min(
+            truth.sum(), (~truth).sum()
+        ):
             return
-        strong = np.abs(model.coef_[0]) > 0.07 * np.abs(model.coef_).max()
+        strong = np.abs(slopes) > 0.07 * np.abs(slopes).max()
         weights = np.zeros(n)
-        weights[terms[strong]] = model.coef_[0][strong] / np.nanstd(X[:, terms[strong]], axis=0)
+        weights[terms[strong]] = slopes[strong] / np.nanstd(X[:, terms[strong]], axis=0)
         terms = terms[strong]
-        if len(terms) > _MOST_TERMS - 2:
+        if not 0 < len(terms) <= _MOST_TERMS - 2:
             return
     yield np.sign(weights)
     yield weights / np.abs(weights).max()

@@ -1,0 +1,60 @@
+"""The report, in a real browser."""
+
+import numpy as np
+import polars as pl
+import pytest
+from made_up import customers
+from playwright.sync_api import sync_playwright
+
+import whyso
+
+HOSTILE = '<img src=x onerror="window.hacked=1"></script><a href="//a.example">名'
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+def test_the_page_draws_offline_and_keeps_users_text_as_text(browser, n_classes, tmp_path):
+    frame = customers(n_classes=n_classes).rename({"usage": HOSTILE, "outcome": "it's <b>"})
+    frame = frame.with_columns(
+        pl.col("town") + "<a href='//a.example'>",
+        day=np.datetime64("2024-01-01") + np.arange(1500) // 3,
+    )
+    model = whyso.learn(frame, "it's <b>", answers={"use": HOSTILE})
+    model.report(report := tmp_path / "report.html")
+    page, complaints, requests = browser.new_page(viewport={"width": 390, "height": 800}), [], []
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(error))
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(report.as_uri())
+
+    assert page.locator("section").evaluate_all("all => all.map(one => one.id)")[:5] == [
+        "verdict",
+        "split",
+        "errors",
+        "effects",
+        "learning",
+    ]
+    assert page.locator("#verdict h3").all_inner_texts() == [
+        "How good",
+        "Against what",
+        "How sure",
+        "What to check",
+    ]
+    assert f"{model.evaluation.score:.3f}" in page.inner_text("#verdict")
+    assert (
+        page.locator("[data-chart]:has(svg .trace)").count()
+        == page.locator("[data-chart]").count()
+        >= 8
+    )
+    assert HOSTILE in page.inner_text("#columns")
+    assert HOSTILE in page.inner_text("#questions")
+    assert HOSTILE[:20] in page.locator("#effects svg").first.text_content()
+    assert page.locator("main a, main img, main b").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert (complaints, requests, page.evaluate("window.hacked")) == ([], [report.as_uri()], None)
