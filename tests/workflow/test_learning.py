@@ -170,7 +170,7 @@ def test_a_file_and_both_kinds_of_frame_give_the_same_model(tmp_path):
     customers(500).write_csv(path := tmp_path / "t.csv")
     first, *others = (
         whyso.learn(table, "outcome").predict(table)
-        for table in (path, pl.read_csv(path), pd.read_csv(path, float_precision="round_trip"))
+        for table in (path, pl.read_csv(path), pd.read_csv(path))
     )
     assert all(first.equals(other) for other in others)
 

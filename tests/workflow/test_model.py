@@ -118,7 +118,7 @@ def test_a_changed_unit_or_a_blank_column_stops_the_batch(change, message):
 
 def test_a_batch_of_extremes_goes_on_and_a_missing_column_does_not():
     assert learned().predict(customers().sort("usage").tail(30)).height == 30
-    with pytest.raises(whyso.WhysoError, match="no column 'usage'.*Did you mean 'usages'"):
+    with pytest.raises(whyso.WhysoError, match=r"no column 'usage'.*Did you mean 'usages'"):
         learned().predict(NEW.rename({"usage": "usages"}))
 
 

@@ -150,9 +150,10 @@ def _unit_factor(column: Column, least: float, middle: float, most: float) -> fl
         return None
     factor = float(np.median(sizes) / middle)
     outside = ((sizes > 1.1 * most) | (sizes < least / 1.1)).mean()
-    change = max(factor, 1 / factor)
+    change, tens = max(factor, 1 / factor), 10.0 ** round(np.log10(factor))
+    factor = tens if 0.7 < factor / tens < 1.4 else factor
     return (
-        float(f"{factor:.2g}")
+        factor
         if (change >= 5 and outside >= 0.7) or (change >= 30 and outside >= 0.1)
         else None
     )

@@ -125,7 +125,7 @@ def _clearly_differ(one: Segment, other: Segment) -> bool:
     """The lower of two scores that differ by chance alone is not cautious, only unlucky."""
     lower, upper = sorted((one, other), key=lambda segment: segment.score)
     margin = np.hypot(lower.interval[1] - lower.score, upper.score - upper.interval[0])
-    return bool(upper.score - lower.score > 0.7 * margin)
+    return bool(upper.score - lower.score > 0.5 * margin)
 
 
 def _guess(data: Dataset, train: np.ndarray, n_rows: int, decision: Decision) -> Predicted:

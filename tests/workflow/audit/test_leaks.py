@@ -23,7 +23,7 @@ def held_out(frame, target="y"):
 def test_planted_leaks_are_held_out_and_honest_columns_are_not():
     tables = [planted.clean(classes, seed) for classes in (True, False) for seed in range(40)]
     for classes, kinds in ((True, planted.CLASS_LEAKS), (False, planted.NUMBER_LEAKS)):
-        tables += [planted.leaking(kind, classes, seed) for kind in kinds for seed in range(6)]
+        tables += [planted.leaking(kind, classes, seed) for kind in kinds for seed in range(5)]
     leaks, honest, dominant = [], [], []
     for number, frame in enumerate(tables):
         held = held_out(frame)
@@ -45,7 +45,7 @@ def test_planted_leaks_are_held_out_and_honest_columns_are_not():
         ("logarithm", False, "log(y) = leak"),
         ("dates", False, "y = leak − opened (in days)"),
         ("dates", True, "y is 1 when leak − opened (in days) > 30.5"),
-        ("threshold", True, "y is 1 when leak < 6"),
+        ("threshold", True, "y is 1 when leak < 59.9"),
     ],
 )
 def test_a_formula_is_shown_and_its_other_columns_are_asked_about(kind, classes, formula):

@@ -75,7 +75,7 @@ def test_a_date_that_leaks_is_no_clock():
     "columns",
     [
         {"patient": PEOPLE},
-        {"shop_id": [f"S{person}" for person in PEOPLE]},
+        {"shop_id": pl.Series([f"S{person}" for person in PEOPLE])},
         {
             "who": PEOPLE,
             "age": RANDOM.integers(20, 80, 100)[PEOPLE],
@@ -97,8 +97,8 @@ def test_ordinary_repeated_values_are_no_entity():
         age=age,
         decade=age // 10,
         squared=age**2,
-        zone=[f"z{n}" for n in PEOPLE],
-        borough=[f"b{n % 4}" for n in PEOPLE],
+        zone="z" + pl.Series(PEOPLE).cast(str),
+        borough="b" + pl.Series(PEOPLE % 4).cast(str),
     )
     assert plan_of(frame).entity is None
 
@@ -118,17 +118,14 @@ def test_new_entities_lead_where_the_model_only_remembers_people(timed):
     model = whyso.learn(frame.with_columns(when=np.sort(DAYS)) if timed else frame, "outcome")
     new, returning = model.evaluation.segments
     assert (model.evaluation.rows_scored, new.name, returning.name) == ("new", "new", "returning")
-    assert (
-        model.evaluation.score == new.score < 0.15 < model.evaluation.random_split_score
-        or not model.evaluation.beats_baseline
-    )
+    assert model.evaluation.score == new.score < min(0.15, returning.score)
 
 
 def test_ids_and_constants_are_set_aside_but_distinct_amounts_are_not():
     frame = customers().with_columns(
         line=np.arange(N),
         phone=RANDOM.integers(10**9, 10**10, N),
-        name=[f"Ann Marie Surname{n}" for n in range(N)],
+        name=pl.Series([f"Ann Marie Surname{n}" for n in range(N)]),
         country=pl.lit("NZ"),
         empty=None,
         income=RANDOM.choice(10**6, N, replace=False),
@@ -184,7 +181,7 @@ def test_odd_rows_and_columns_are_noted():
 def test_flipped_labels_are_pointed_at(run):
     X = RANDOM.normal(size=(N, 3))
     y = X.sum(axis=1) + RANDOM.normal(0, 0.3, N) > 0
-    flipped = np.argsort(-np.abs(X.sum(axis=1)))[:40:8]
+    flipped = np.argsort(-np.abs(X.sum(axis=1)))[50:300:50]
     y[flipped] ^= True
     found = kinds(run(pl.DataFrame(X).with_columns(outcome=y), "outcome").findings)["mislabelled"]
     assert {item.data["row"] - 1 for item in found.why().because} >= set(flipped)

@@ -4,6 +4,7 @@ Importing scikit-learn takes several times as long as all these fits of a usual 
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy import optimize, sparse
@@ -67,12 +68,9 @@ def logistic_weights(
         return value / n, (np.vstack([slopes, totals]) * scale).ravel() / n
 
     centred = np.vstack([start[:-1], start[-1] + means @ start[:-1]])
-    options = {"maxiter": 200, "gtol": tolerance, "ftol": tolerance**2 / 10}
-    return unscaled(
-        optimize.minimize(
-            objective, (centred / scale).ravel(), jac=True, method="L-BFGS-B", options=options
-        ).x
-    )  # type: ignore[call-overload]
+    options: Any = {"maxiter": 200, "gtol": tolerance, "ftol": tolerance**2 / 10}
+    guess = (centred / scale).ravel()
+    return unscaled(optimize.minimize(objective, guess, jac=True, method="L-BFGS-B", options=options).x)
 
 
 def _ridge_slopes(matrix: Matrix, y: np.ndarray, penalty: float) -> np.ndarray:

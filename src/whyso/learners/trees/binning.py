@@ -26,7 +26,7 @@ class Bins(NamedTuple):
     """Bin b of a number holds what is above `edges[b - 1]` and at most `edges[b]`."""
 
     edges: np.ndarray  # (columns, 256), padded with infinity; for a category, each bin's code
-    centres: np.ndarray  # (columns, 256) each bin's middle value
+    centres: np.ndarray  # (columns, 256) each bin's middle value; for the outer two, the extremes
     counts: np.ndarray  # (columns,) bins in use, less the missing one
     is_category: np.ndarray  # (columns,)
     is_exact: np.ndarray  # (columns,) every value has a bin of its own
@@ -132,6 +132,8 @@ def _cut(
                 light_rows, light_bins = light_rows - held, light_bins - 1
             cuts, first, share = cuts + 1, run, light_rows / max(light_bins, 1)
     centres[cuts] = values[(runs[first] + n) // 2] if n else 0.0
+    if cuts:  # The outer bins are wide, and a random cut should range over all of them.
+        centres[0], centres[cuts] = values[0], values[n - 1]
     return -(cuts + 1) if distinct <= max_bins else cuts + 1
 
 

@@ -298,17 +298,17 @@ def _thresholds(
             terms = np.flatnonzero(weights)
             total = X[:, terms] @ weights[terms]
             known = np.isfinite(total)
-            if (
-                known.mean() < 0.8
-                or known.sum() < 60 * (len(terms) - 1)
-                or (log and len(terms) == 1)
-            ):
-                continue
             total, own = total[known], truth[known]
+            rarer = min(own.sum(), (~own).sum())
+            # Free weights can part a few rows by luck, so they need many more.
+            fitted = not np.isin(weights, (-1, 0, 1)).all()
+            enough = rarer >= (50 * len(terms) if fitted else 10 + 20 * (len(terms) - 1))
+            if known.mean() < 0.8 or not enough or (log and len(terms) == 1):
+                continue
             errors, cut = _best_cut(total, own)
             # Dates are logged to the day, so a rule between two of them slips at its edge.
-            allowed = 0.08 if is_date[terms].sum() == 2 == len(terms) else 0.01
-            if errors <= allowed * min(own.sum(), (~own).sum()) and _is_crowded(total, cut):
+            allowed = 0.08 if is_date[terms].sum() == 2 == len(terms) else 0.004 if fitted else 0.01
+            if errors <= allowed * rarer and _is_crowded(total, cut):
                 chosen = {names[at]: float(weights[at]) for at in terms}
                 yield Formula(chosen, -cut, 1 - errors / len(own), len(own), log, label=label)
 

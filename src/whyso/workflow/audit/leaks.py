@@ -239,7 +239,7 @@ def _weigh(
     fewest = min(truth.sum(), len(truth) - truth.sum()) if judge.classes else len(truth) / 4
     lead = alone.score - rest
     clear_lead = lead > max(0.01, 1.5 * np.sqrt(max(1 - rest, 0) * 0.25 / fewest))
-    far_ahead = clear_lead and (direction == "effect" or 1 - rest > 3 * (1 - alone.score))
+    far_ahead = clear_lead and 1 - rest > (1.5 if direction == "effect" else 3) * (1 - alone.score)
     is_copy = alone.is_flag and alone.score >= 0.9999 and fewest >= 20
     is_leak = is_copy or (
         far_ahead and alone.score >= _bars(judge, alone)[_DIRECTIONS.index(direction)]
