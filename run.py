@@ -66,6 +66,6 @@ def bench(*arguments: str) -> None:
 
 if __name__ == "__main__":
     tasks = {task.__name__: task for task in (demo, test, lint, bench)}
-    if sys.version_info < (3, 11) or len(sys.argv) < 2 or sys.argv[1] not in tasks:  # noqa: UP036
+    if sys.version_info < (3, 11) or len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     tasks[sys.argv[1]](*sys.argv[2:])

@@ -111,7 +111,9 @@ def test_the_time_between_dates_and_the_distance_between_places_are_used(random)
     wait, places = random.integers(60, size=N), random.uniform(-0.5, 0.5, (4, N))
     ordered = np.datetime64("2023-01-01") + random.integers(900, size=N)
     distance = np.hypot(places[0] - places[2], places[1] - places[3])
-    frame = pl.DataFrame(places.T, schema=["from_lat", "from_lon", "to_lat", "to_lon"]).with_columns(
+    frame = pl.DataFrame(
+        places.T, schema=["from_lat", "from_lon", "to_lat", "to_lon"]
+    ).with_columns(
         ordered=ordered, due=ordered + wait, y=wait / 20 + 4 * distance + random.normal(0, 0.6, N)
     )
     labels = {effect.label for effect in whyso.learn(frame, "y").card.effects[:2]}

@@ -152,8 +152,4 @@ def _unit_factor(column: Column, least: float, middle: float, most: float) -> fl
     outside = ((sizes > 1.1 * most) | (sizes < least / 1.1)).mean()
     change, tens = max(factor, 1 / factor), 10.0 ** round(np.log10(factor))
     factor = tens if 0.7 < factor / tens < 1.4 else factor
-    return (
-        factor
-        if (change >= 5 and outside >= 0.7) or (change >= 30 and outside >= 0.1)
-        else None
-    )
+    return factor if (change >= 5 and outside >= 0.7) or (change >= 30 and outside >= 0.1) else None

@@ -198,7 +198,8 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         if value != value:
             return "blank"
         if place in self.categories_:
-            return str([*self.categories_[place], "a rare value"][int(value)])
+            known = self.categories_[place]
+            return str(known[int(value)]) if 0 <= value < len(known) else "a rare value"
         return figure(value, digits=6)
 
     def _reasons(self, values: np.ndarray, raw: np.ndarray) -> Iterator[Why]:

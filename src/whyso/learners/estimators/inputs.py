@@ -1,5 +1,6 @@
 """Turn what scikit-learn users pass as X into the float matrix that the forms take."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,7 @@ def by_column(
     return values
 
 
-def find_categories(X: Any, chosen: Any) -> dict[int, list[Any]]:
+def find_categories(X: Any, chosen: Any) -> dict[int, Sequence[Any]]:
     """For each categorical column, its commonest values. A value's code is its place there."""
     if chosen is None or (isinstance(chosen, str) and not hasattr(X, "dtypes")):
         return {}
@@ -66,7 +67,15 @@ def find_categories(X: Any, chosen: Any) -> dict[int, list[Any]]:
     else:
         X = _table(X)
         mask = column_mask(chosen, X, X.shape[1], "categorical_features")
-    found = {}
+    if _is_numbers(X):
+        columns = X.T[mask]
+        highest = np.fmax.reduce(columns, axis=1, initial=0)
+        if (highest < OTHER).all() and not ((columns < 0) | (np.floor(columns) < columns)).any():
+            return {
+                place: range(int(most) + 1)
+                for place, most in zip(np.flatnonzero(mask).tolist(), highest, strict=True)
+            }
+    found: dict[int, Sequence[Any]] = {}
     for place in np.flatnonzero(mask).tolist():
         codes, values = _factorized(X, place)
         rows = np.bincount(codes[codes >= 0], minlength=len(values))
@@ -78,9 +87,11 @@ def find_categories(X: Any, chosen: Any) -> dict[int, list[Any]]:
     return found
 
 
-def as_matrix(X: Any, categories: dict[int, list[Any]], estimator: Any) -> np.ndarray:
-    """A rare or unseen category gets the code after the known ones."""
-    if not categories:
+def as_matrix(X: Any, categories: dict[int, Sequence[Any]], estimator: Any) -> np.ndarray:
+    """A rare or unseen category gets an unused code. Columns that are codes already stay as is."""
+    if not categories or (
+        _is_numbers(X) and all(isinstance(own, range) for own in categories.values())
+    ):
         X = check_array(
             X,
             accept_sparse="csr",
@@ -109,6 +120,10 @@ def as_matrix(X: Any, categories: dict[int, list[Any]], estimator: Any) -> np.nd
                 else np.asarray(column, float)
             )
     return matrix
+
+
+def _is_numbers(X: Any) -> bool:
+    return isinstance(X, np.ndarray) and X.dtype.kind in "fiu"
 
 
 def _table(X: Any) -> Any:
@@ -144,9 +159,8 @@ def _factorized(X: Any, place: int) -> tuple[np.ndarray, list[Any]]:
             int
         ).to_numpy(), values.to_list()
     if column.dtype.kind in "fiu":
-        small = np.clip(np.nan_to_num(column, nan=-1), -1, 2**16).astype(np.intp)
-        if small.max() < 2**16 and ((small == column) & (small >= 0) | (column != column)).all():
-            return small, list(range(small.max() + 1))  # Codes already, so nothing needs sorting.
+        values, codes = np.unique(column, return_inverse=True)
+        return np.where(column == column, codes, -1), values.tolist()
     seen: dict[Any, int] = {}
     codes = [
         -1 if value is None or value != value else seen.setdefault(value, len(seen))

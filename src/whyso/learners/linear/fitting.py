@@ -70,7 +70,9 @@ def logistic_weights(
     centred = np.vstack([start[:-1], start[-1] + means @ start[:-1]])
     options: Any = {"maxiter": 200, "gtol": tolerance, "ftol": tolerance**2 / 10}
     guess = (centred / scale).ravel()
-    return unscaled(optimize.minimize(objective, guess, jac=True, method="L-BFGS-B", options=options).x)
+    return unscaled(
+        optimize.minimize(objective, guess, jac=True, method="L-BFGS-B", options=options).x
+    )
 
 
 def _ridge_slopes(matrix: Matrix, y: np.ndarray, penalty: float) -> np.ndarray:

@@ -4,53 +4,90 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from whyso.core.kernel import kernel
 from whyso.learners.trees.binning import MISSING, Bins
 from whyso.learners.trees.form import Trees
 from whyso.learners.trees.growing import Grown
-from whyso.learners.trees.workspace import NODE
 
 
 def assemble(grown: Sequence[Grown], bins: Bins, baseline: np.ndarray) -> Trees:
     """Trees with a single value a leaf take the outputs in turn."""
-    sizes = np.array([len(tree.nodes) for tree in grown])
-    starts = np.concatenate([[0], np.cumsum(sizes)])
-    nodes = np.concatenate([tree.nodes.view(np.uint8) for tree in grown]).view(NODE)
-    splits = nodes["left"] > 0
-    first_sets = np.cumsum([0, *(len(tree.category_sets) for tree in grown)])
-    by_category = np.flatnonzero(splits & (nodes["category_set"] >= 0))
-    rows = (
-        nodes["category_set"][by_category]
-        + first_sets[np.searchsorted(starts, by_category, "right") - 1]
-    )
-    sets = np.concatenate([tree.category_sets for tree in grown])[rows]
-    category_set = np.full(len(nodes), -1, np.int32)
-    category_set[by_category] = np.arange(len(by_category))
-    value = np.concatenate([tree.values for tree in grown])
-    return Trees(
+    starts = np.cumsum([0, *(len(tree.nodes) for tree in grown)])
+    n, value = starts[-1], np.concatenate([tree.values for tree in grown])
+    sets = np.concatenate([tree.category_sets for tree in grown])
+    feature, left, category_set = np.empty((3, n), np.int32)
+    threshold, weight = np.empty((2, n))
+    missing_left, set_columns, n_sets = np.empty(n, bool), np.zeros(len(sets), np.int64), 0
+    for tree, start in zip(grown, starts.tolist(), strict=False):
+        _lay_out(
+            tree.nodes,
+            start,
+            n_sets,
+            feature,
+            left,
+            category_set,
+            threshold,
+            weight,
+            missing_left,
+            set_columns,
+        )
+        n_sets += len(tree.category_sets)
+    return Trees.trusted(
         n_columns=len(bins.counts),
         baseline=baseline,
         starts=starts,
         outputs=np.arange(len(grown)) % (len(baseline) // value.shape[1]),
-        feature=np.where(splits, nodes["column"], np.int32(-1)),
-        left=np.where(
-            splits, nodes["left"] + np.repeat(starts[:-1].astype(np.int32), sizes), np.int32(-1)
-        ),
-        threshold=np.where(splits, nodes["threshold"], 0.0),
-        missing_left=splits & nodes["missing_left"],
+        feature=feature,
+        left=left,
+        threshold=threshold,
+        missing_left=missing_left,
         category_set=category_set,
-        category_sets=_code_sets(sets, nodes["column"][by_category], bins),
+        category_sets=_code_sets(sets, set_columns, bins),
         value=value,
-        weight=nodes["weight"],
+        weight=weight,
     )
+
+
+@kernel
+def _lay_out(
+    nodes: np.ndarray,
+    start: int,
+    first_set: int,
+    feature: np.ndarray,
+    left: np.ndarray,
+    category_set: np.ndarray,
+    threshold: np.ndarray,
+    weight: np.ndarray,
+    missing_left: np.ndarray,
+    set_columns: np.ndarray,
+) -> None:
+    for number in range(len(nodes)):
+        node, at = nodes[number], np.uint64(start + number)
+        splits = node.left > 0
+        feature[at], left[at] = (node.column + 1) * splits - 1, (start + node.left + 1) * splits - 1
+        threshold[at], missing_left[at] = (
+            node.threshold if splits else 0.0,
+            splits & node.missing_left,
+        )
+        category_set[at], weight[at] = -1, node.weight
+        if node.category_set >= 0 and splits:
+            category_set[at] = first_set + node.category_set
+            set_columns[category_set[at]] = node.column
 
 
 def gains_by_column(grown: Sequence[Grown], n_columns: int) -> np.ndarray:
     """(trees, columns): what each column's splits gained."""
     gains = np.zeros((len(grown), n_columns))
     for own, tree in zip(gains, grown, strict=True):
-        splits = tree.nodes["left"] > 0
-        own += np.bincount(tree.nodes["column"][splits], tree.nodes["gain"][splits], n_columns)
+        _add_gains(tree.nodes, own)
     return gains
+
+
+@kernel
+def _add_gains(nodes: np.ndarray, gains: np.ndarray) -> None:
+    for number in range(len(nodes)):
+        if nodes[number].left:
+            gains[nodes[number].column] += nodes[number].gain
 
 
 def _code_sets(sets: np.ndarray, columns: np.ndarray, bins: Bins) -> np.ndarray:

@@ -48,6 +48,7 @@ def bin_rows(
     by_row: bool = True,
 ) -> Binned:
     """Bin each (rows, columns) array of `parts`, end to end, by bins chosen from the first."""
+    n_jobs = n_jobs if parts[0].size > _BLOCK_CELLS else 1
     bins = _find_bins(parts[0], is_category, max_bins, seed, n_jobs)
     n_columns, starts = len(is_category), np.cumsum([0, *map(len, parts)])
     by_column = np.empty((n_columns, starts[-1]), np.uint8)
@@ -94,7 +95,7 @@ def _find_bins(
                 bins.counts[column] = abs(found)
                 bins.is_exact[column] = found < 0 and len(X) <= _SAMPLE_ROWS
 
-    in_blocks(find, n, int(np.clip(n // n_jobs, 1, 8)), n_jobs if X.size > 100_000 else 1)
+    in_blocks(find, n, int(np.clip(n // n_jobs, 1, 8)), n_jobs)
     return bins
 
 

@@ -13,7 +13,7 @@ from whyso.core.kernel import kernel
 from whyso.core.threads import in_blocks
 
 SPILL = 3  # Bundles are added in fours, so so many spare histograms follow theirs.
-_ROWS_A_COMBINATION = 150  # With fewer, summing the columns out costs more than was saved.
+_ROWS_A_COMBINATION = 60  # With fewer, summing the columns out costs more than was saved.
 _BLOCK_CELLS = 1 << 19
 
 

@@ -12,7 +12,8 @@ from whyso.core.kernel import subkernel
 from whyso.learners.trees.binning import MISSING
 from whyso.learners.trees.workspace import GINI, LOW_BITS
 
-TOTALS = 256  # The row of the class histogram that holds the node's totals; then two of scratch.
+# The row of the class histogram with the node's totals. Then two of scratch, and then its purity.
+TOTALS = 256
 
 
 class Terms(NamedTuple):
@@ -175,15 +176,21 @@ def score_classes(
     gains: np.ndarray,
 ) -> float:
     totals, left, right = by_bin[TOTALS], by_bin[TOTALS + 1], by_bin[TOTALS + 2]
-    unsplit, highest = purity(totals, criterion), -1.0
+    highest, total = -1.0, float(terms.sums & LOW_BITS)
     for label in range(len(totals)):
         left[label] = by_bin[MISSING, label] if offset else 0.0
     for cut in range(len(lefts)):
+        weights, left_squares, right_squares = by_bin[np.uint64(bins[cut])], 0.0, 0.0
         for label in range(len(totals)):
-            left[label] += by_bin[bins[cut], label]
-            right[label] = totals[label] - left[label]
-        weight, gains[cut] = (lefts[cut] + offset) & LOW_BITS, -1.0
-        if min(weight, (terms.sums & LOW_BITS) - weight) >= terms.least:
-            gains[cut] = max(purity(left, criterion) + purity(right, criterion) - unsplit, 0.0)
-            highest = max(highest, gains[cut])
+            left[label] = here = left[label] + weights[label]
+            right[label] = there = totals[label] - here
+            left_squares, right_squares = left_squares + here * here, right_squares + there * there
+        weight, gain = float((lefts[cut] + offset) & LOW_BITS), -1.0
+        if min(weight, total - weight) >= terms.least:
+            if criterion == GINI:
+                gain = left_squares / weight + right_squares / (total - weight)
+            else:
+                gain = purity(left, criterion) + purity(right, criterion)
+            gain = max(gain - by_bin[TOTALS + 3, 0], 0.0)
+        gains[cut], highest = gain, max(highest, gain)
     return highest

@@ -52,6 +52,13 @@ class Trees(Form):
             object.__setattr__(self, name, np.require(getattr(self, name), dtype, ["C", "W", "A"]))
         self._check()
 
+    @classmethod
+    def trusted(cls, **arrays: Any) -> Self:
+        """From our own grower, whose millions of nodes need no checking."""
+        trees = object.__new__(cls)
+        vars(trees).update(arrays)
+        return trees
+
     @property
     def n_features(self) -> int:
         return self.n_columns

@@ -14,6 +14,7 @@ from whyso.learners.trees.machine import eight_bytes, lowest_bit, nonzero_bytes,
 from whyso.learners.trees.workspace import BLOCK, LOW_BITS, STRIDE, Rows
 
 PANEL = 32  # Bundles that are built and scanned together, while they are near the processor.
+_ONE_PASS = 16  # So many histograms fit the first-level cache.
 _AHEAD = 24
 # An unsigned index spares the test for a negative one.
 _at = np.uint64
@@ -39,19 +40,42 @@ def build_pooled(
     for shard in shards:
         span = rows.spans[shard, settings.node]
         numbers, cells = rows.orders[order, span[0] : span[1]], histogram[panel.start * STRIDE :]
-        _add_rows(
-            bundles.by_row,
-            rows.slopes[settings.output],
-            numbers,
-            panel.start,
-            len(panel),
-            cells,
-            words,
-        )
+        packed = rows.slopes[settings.output]
+        if len(panel) <= _ONE_PASS:
+            _add_narrow_rows(bundles.by_row, packed, numbers, panel.start, len(panel), cells)
+        else:
+            _add_wide_rows(bundles.by_row, packed, numbers, panel.start, len(panel), cells, words)
 
 
 @subkernel
-def _add_rows(
+def _add_narrow_rows(
+    by_row: np.ndarray,
+    packed: np.ndarray,
+    numbers: np.ndarray,
+    first: int,
+    width: int,
+    cells: np.ndarray,
+) -> None:
+    """Bundles go in fours, so the table's last few spill into histograms that nobody reads."""
+    n_columns, last = by_row.shape[1], len(numbers) - 1
+    for i in range(len(numbers)):
+        soon = np.int64(numbers[_at(min(i + _AHEAD, last))])
+        prefetch(by_row, soon * n_columns + first + width - 1)
+        prefetch(packed, soon)
+        at, slope = np.int64(numbers[i]) * n_columns + first, packed[numbers[i]]
+        word = eight_bytes(by_row, at)
+        _add_four(cells, 0, word, slope)
+        if width > 4:
+            _add_four(cells, 4 * STRIDE, word >> 32, slope)
+            if width > 8:
+                word = eight_bytes(by_row, at + 8)
+                _add_four(cells, 8 * STRIDE, word, slope)
+                if width > 12:
+                    _add_four(cells, 12 * STRIDE, word >> 32, slope)
+
+
+@subkernel
+def _add_wide_rows(
     by_row: np.ndarray,
     packed: np.ndarray,
     numbers: np.ndarray,
@@ -60,11 +84,7 @@ def _add_rows(
     cells: np.ndarray,
     words: np.ndarray,
 ) -> None:
-    """Eight columns a pass, whose histograms fit the first-level cache.
-
-    The first pass fetches the rows, and leaves their other bins in `words`. Columns go in fours,
-    so the table's last few spill into spare histograms that nobody reads.
-    """
+    """Eight bundles a pass. The first fetches the rows, and leaves their other bins in `words`."""
     n_columns, last = by_row.shape[1], (width - 1) & ~7
     slopes, second, third, fourth = words[0], words[1], words[2], words[3]
     for start in range(0, len(numbers), BLOCK):
@@ -85,8 +105,7 @@ def _add_rows(
                 eight_bytes(by_row, at + last),
             )
             _add_four(cells, 0, word, slope)
-            if width > 4:
-                _add_four(cells, 4 * STRIDE, word >> 32, slope)
+            _add_four(cells, 4 * STRIDE, word >> 32, slope)
         for column in range(8, width, 8):
             bins, own = words[column >> 3], cells[column * STRIDE :]
             for i in range(n):

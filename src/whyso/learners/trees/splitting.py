@@ -126,6 +126,7 @@ def _scan_node(
         gather(space.rows, settings.output, number, growth.order, numbers, slopes)
         if settings.criterion != NEWTON:
             sums = weigh_classes(space.rows.y, numbers, slopes, by_bin[TOTALS])
+            by_bin[TOTALS + 3, 0] = purity(by_bin[TOTALS], settings.criterion)
     terms, n_allowed, examined = terms_of(sums, node.rows, growth, settings), settings.n_allowed, 0
     subset = settings.columns_a_split < n_allowed
     sampling = (subset or settings.shuffled) and not node.chained
@@ -324,7 +325,7 @@ def _scan_multiway(
 ) -> float:
     """Score a branch for each value. The split peels off the smallest, and its sibling goes on."""
     bins, lefts, newton = wholes[1], wholes[2], settings.criterion == NEWTON
-    gain = -terms.unsplit if newton else -purity(by_bin[TOTALS], settings.criterion)
+    gain = -terms.unsplit if newton else -by_bin[TOTALS + 3, 0]
     smallest, least = 0, lefts[0]
     for place in range(used):
         sums = lefts[place] - (lefts[place - 1] if place else 0)

@@ -72,7 +72,8 @@ def _work(space: Workspace, seat: int, job: int, until: int) -> None:
         state = atomic_load(seats, task * APART) if task else _OPEN
         if state == _OPEN and (task == 0 or atomic_swap(seats, task * APART, _OPEN, _TAKEN)):
             _do(space, task)
-            atomic_swap(seats, task * APART, _TAKEN, _IDLE)
+            if task:
+                atomic_swap(seats, task * APART, _TAKEN, _IDLE)
             looks = 0
         elif seat or state != _IDLE:
             looks += 1

@@ -44,14 +44,18 @@ def blame(
     if is_total and all(np.nanmin(values) >= 0 for values in terms.values()):
         parts = [name for name in names if name == strongest or _grows_in_step(terms[name], y)]
         if len(parts) > 1 and _grows_in_step(terms[strongest], y):
-            return Blame(parts, "Each is a share of the answer itself, so none is known before it is.")
+            return Blame(
+                parts, "Each is a share of the answer itself, so none is known before it is."
+            )
     return by_strength
 
 
 def _grows_in_step(part: np.ndarray, y: np.ndarray) -> bool:
     """Whether a part is 1% larger where the total is."""
     part, y = part[~np.isnan(part)], y[~np.isnan(part)]
-    return bool(abs(np.polyfit(y - y.mean(), part, 1)[0] * y.mean() - part.mean()) < 0.25 * part.mean())
+    return bool(
+        abs(np.polyfit(y - y.mean(), part, 1)[0] * y.mean() - part.mean()) < 0.25 * part.mean()
+    )
 
 
 def later_date(one: Column, other: Column, strength: Callable[[Column], float]) -> Blame:

@@ -94,7 +94,9 @@ class Judge:
         (target, column), (target_sure, column_sure) = weights, np.abs(weights / errors)
         # A decision that is made after the outcome may look at the other columns too.
         above = 1.5 if alone.is_flag and alone.score >= 0.93 else 0.2
-        slight = -0.2 * target < column < above * target or (column_sure < 2 and abs(column) < target / 2)
+        slight = -0.2 * target < column < above * target or (
+            column_sure < 2 and abs(column) < target / 2
+        )
         if target > 0 and target_sure > 3 and slight:
             return "effect", target, column
         return ("cause" if column_sure > 2.5 else "unclear"), target, column
