@@ -17,7 +17,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core import event
+from numba.core import compiler, event
 
 from whyso.core.progress import watcher
 
@@ -50,17 +50,23 @@ def kernel(function: Function) -> Function:
 def subkernel(function: Function) -> Function:
     """A kernel that only other kernels call. It needs no wrapper, so it compiles sooner."""
     # Inlined, or each call would copy every array of a tuple that it is handed.
-    return _compiled(function, no_cpython_wrapper=True, forceinline=True)
-
-
-def inlined(function: Function) -> Function:
-    """A subkernel with one caller. Numba optimises all callees again at every level of calls."""
-    return _compiled(function, no_cpython_wrapper=True, inline="always")
+    return _compiled(
+        function, no_cpython_wrapper=True, forceinline=True, pipeline_class=_Unoptimised
+    )
 
 
 def summing_subkernel(function: Function) -> Function:
     """A subkernel that may add in any order, which lets a sum use vector instructions."""
     return _compiled(function, no_cpython_wrapper=True, fastmath={"reassoc"})
+
+
+class _Unoptimised(compiler.Compiler):  # type: ignore[misc]
+    """Optimises a subkernel once, inside its kernel, and not again at each level of calls."""
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = self.state.targetctx.codegen().create_library(function.__qualname__)
+        self.state.library._optimize_final_module = lambda: None
+        return super().compile_extra(function)
 
 
 def _compiled(function: Function, **options: object) -> Function:

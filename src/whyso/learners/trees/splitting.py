@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from whyso.core.kernel import inlined, subkernel
+from whyso.core.kernel import subkernel
 from whyso.learners.trees.binning import MISSING, Bins
 from whyso.learners.trees.criteria import (
     TOTALS,
@@ -40,7 +40,7 @@ _CATEGORY_PENALTY_ROWS = 40
 _MOST_CATEGORIES_LEFT = 32
 
 
-@inlined
+@subkernel
 def find_splits(space: Workspace, task: int, n_tasks: int) -> None:
     settings, n_bundles = space.settings[0], len(space.binned.bundles.sizes)
     fours = (n_bundles + 3) // 4

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from whyso.core.kernel import inlined, kernel
+from whyso.core.kernel import kernel, subkernel
 from whyso.learners.trees.gradients import find_slopes, pack_slopes
 from whyso.learners.trees.grower import after
 from whyso.learners.trees.histograms import PANEL, build_pooled
@@ -86,7 +86,7 @@ def _work(space: Workspace, seat: int, job: int, until: int) -> None:
                 job, n_tasks = after(space, job)
 
 
-@inlined
+@subkernel
 def _do(space: Workspace, task: int) -> None:
     settings = space.settings[0]
     job, n_tasks = settings.job, settings.n_tasks
