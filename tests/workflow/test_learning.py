@@ -127,7 +127,7 @@ def test_the_verdict_leads_with_the_misses_and_names_the_dumb_accuracy():
     )
     text = str(whyso.learn(frame, "outcome"))
     assert text.index("it missed") < text.index(
-        "Answering passes for every row is right 88% of the time"
+        "Answering “passes” for every row is right 88% of the time"
     )
 
 
@@ -261,7 +261,7 @@ def test_a_badly_served_group_is_named_though_the_model_does_not_use_it():
     )
     model = whyso.learn(frame, "outcome", drop="sex", slices="sex")
     assert "sex" not in model.columns
-    assert "Errors are clearly higher for sex f." in str(model)
+    assert "Errors are clearly higher for sex f (MAE)." in str(model)
 
 
 def test_ctrl_c_gives_no_model(monkeypatch):

@@ -23,7 +23,9 @@ from whyso.core.progress import watcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-COMPILING = "Compiling whyso's engine for this machine. This happens once, in under half a minute."
+COMPILING = (
+    "Compiling whyso's engine for this machine. Each part compiles once, all in half a minute."
+)
 _IMPORT = re.compile(rb"^from (whyso[\w.]*) import", re.MULTILINE)
 _SOURCE_ROOT = Path(__file__).parents[2]
 

@@ -36,7 +36,7 @@ def bars(
     }
     ticks = {
         "tickvals": trace["y"],
-        "ticktext": [_plain(clipped(label, 34)) + " " for label in labels],
+        "ticktext": [_plain(clipped(label, 44)) + " " for label in labels],
     }
     rows = {**ticks, "autorange": "reversed", "showgrid": False, "zeroline": False}
     return _chart([trace], _axis(title), _axis("") | rows, height=70 + 26 * max(len(labels), 3))

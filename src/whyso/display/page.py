@@ -25,7 +25,7 @@ def render_page(package: str, template: str, **values: Any) -> str:
         figure=figure,
         joined=joined,
         percent=percent,
-        why=lambda why: Markup(as_html(why)),
+        why=lambda why, **options: Markup(as_html(why, **options)),
     )
     plotly = files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8")
     return environment.get_template(template).render(

@@ -31,7 +31,7 @@ def score_text(score: float) -> str:
     """A score such as an AUC, to the three decimals that it is quoted in."""
     if score != score:
         return "unknown"
-    return f"{score:.3f}" if abs(score) < 10 else figure(score)
+    return f"{score:z.3f}" if abs(score) < 10 else figure(score)
 
 
 def percent(share: float) -> str:

@@ -16,7 +16,6 @@ from whyso.core.why import Why
 from whyso.display.text import printable
 
 MAX_DEPTH = 100  # Browsers and JSON parsers refuse nesting not far beyond this.
-_OPEN_LEVELS = 1
 
 STYLE = """\
 .why, .why ul { list-style: none; margin: 0; padding: 0; text-align: left; }
@@ -107,7 +106,13 @@ def as_json(why: Why, **limits: int) -> str:
     return json.dumps(as_dict(why, **limits), ensure_ascii=False, allow_nan=False, indent=2)
 
 
-def as_html(why: Why, max_depth: int = 30, max_claims: int = 2_000, max_children: int = 500) -> str:
+def as_html(
+    why: Why,
+    max_depth: int = 30,
+    max_claims: int = 2_000,
+    max_children: int = 500,
+    open_levels: int = 1,
+) -> str:
     def item(line: _Line, depth: int) -> str:
         claim = escape(line.why.claim) + (f"<small>{line.remark}</small>" if line.remark else "")
         inner = "".join(item(child, depth + 1) for child in line.children)
@@ -115,7 +120,7 @@ def as_html(why: Why, max_depth: int = 30, max_claims: int = 2_000, max_children
             inner += f"<li><small>… and {line.omitted:,} more</small></li>"
         if not inner:
             return f"<li>{claim}</li>"
-        details = "<details open>" if depth < _OPEN_LEVELS else "<details>"
+        details = "<details open>" if depth < open_levels else "<details>"
         return f"<li>{details}<summary>{claim}</summary><ul>{inner}</ul></details></li>"
 
     return f'<ul class="why">{item(_outline(why, max_depth, max_claims, max_children), 0)}</ul>'

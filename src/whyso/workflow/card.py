@@ -38,7 +38,8 @@ class Subgroup(Struct, frozen=True):
     value: str
     rows: int
     figures: dict[str, float | None]
-    stands_out: bool  # Its errors are worse than the others' by more than chance.
+    higher: list[str]  # The kinds of error in `figures` that exceed the others' beyond chance.
+    asked: bool  # The user named its column.
 
 
 class Evaluation(Struct, frozen=True):
@@ -56,7 +57,7 @@ class Evaluation(Struct, frozen=True):
     rows_scored: Rows
     segments: list[Segment]
     scores: dict[str, Score]
-    commonest: int  # The class that the baseline answers.
+    baseline_class: int
     confusion: list[list[int]]  # [actual class][predicted class]
     calibration: list[tuple[float, float, int]]  # Predicted and actual means, and rows.
     rule: str | None

@@ -18,6 +18,7 @@ from whyso.workflow.contributions import encoder_shares, parts_for
 from whyso.workflow.dataset import Dataset
 
 _MOST_DRAWN = 6
+_LEAST_DRAWN_SHARE = 0.02
 _MOST_STEPS = 24
 _BINS = 12
 _MOST_CLASSES = 5
@@ -106,7 +107,9 @@ def find_effects(
         elif shares[place] > 0 and axis.groups.max() > 0:
             effect = _along(effect, axis, data, spoken)
         effects.append(
-            effect if rank < _MOST_DRAWN else Effect(effect.label, effect.share, effect.summary)
+            effect
+            if rank < _MOST_DRAWN and effect.share >= _LEAST_DRAWN_SHARE
+            else Effect(effect.label, effect.share, effect.summary)
         )
     return effects
 

@@ -90,7 +90,7 @@ def evaluate(
         rows_scored=lead,
         segments=segments,
         scores=scores,
-        commonest=0 if guess.classes is None else int(guess.classes[0]),
+        baseline_class=0 if guess.classes is None else int(guess.classes[0]),
         confusion=confusion.tolist(),
         calibration=calibration(data.loss, y, predicted.raw),
         rule=rule[0] if rule else None,
@@ -129,12 +129,13 @@ def _clearly_differ(one: Segment, other: Segment) -> bool:
 
 
 def _guess(data: Dataset, train: np.ndarray, n_rows: int, decision: Decision) -> Predicted:
-    """The same answer for every row: the average, or the commonest class."""
+    """The same answer for every row: the average, or the commonest or cheapest class."""
     y = np.concatenate([data.y[train], np.arange(data.loss.n_classes)])
     raw = np.tile(data.loss.baseline(y), (n_rows, 1))
     if not data.has_classes:
         return Predicted(raw)
-    return Predicted(raw, np.full(n_rows, np.bincount(y.astype(int)).argmax()))
+    stakes = decision.costs[::-1] if decision.costs else 1
+    return Predicted(raw, np.full(n_rows, (np.bincount(y.astype(int)) * stakes).argmax()))
 
 
 def _period(plan: Plan, rows: np.ndarray) -> tuple[str, str] | None:

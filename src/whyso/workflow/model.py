@@ -9,16 +9,14 @@ import numpy as np
 import polars as pl
 
 from whyso.core.container import open_container, write_container
-from whyso.core.errors import DataError, OptionError
+from whyso.core.errors import OptionError
 from whyso.core.files import StrPath, writing
 from whyso.core.progress import watcher
 from whyso.core.why import Why
-from whyso.display.text import joined
 from whyso.learners.forms import Form, check, form_named
 from whyso.learners.losses import probabilities
 from whyso.tables.cells import Cells, TableSource, read_cells
-from whyso.tables.columns import Columns, fold, take
-from whyso.tables.readings import Reading
+from whyso.tables.columns import Columns, take
 from whyso.workflow.batch import check_batch, read_batch
 from whyso.workflow.card import Card, Evaluation
 from whyso.workflow.contributions import calibrated_contributions, parts_for
@@ -26,6 +24,7 @@ from whyso.workflow.decisions import ranks
 from whyso.workflow.findings import Finding
 from whyso.workflow.options import one_or_many
 from whyso.workflow.reasons import Reasons
+from whyso.workflow.row_ids import find_row, id_columns
 from whyso.workflow.verdict import verdict_text
 
 KIND = "table model"
@@ -97,7 +96,7 @@ class Model:
             found |= self._top_reasons(
                 batch.columns, X, classes, min(reasons, len(self.card.features.encoders))
             )
-        ids = self._ids(cells, typed=not isinstance(table, pl.DataFrame))
+        ids = id_columns(self.card, cells, typed=not isinstance(table, pl.DataFrame))
         if numbered and not ids:
             found = {"row": pl.int_range(1, len(X) + 1, eager=True), **found}
         for name, values in {**found, "flag": batch.flags}.items():
@@ -117,7 +116,7 @@ class Model:
     ) -> Why:
         """The reason for one row's prediction. Give its place from 0, or its `id`."""
         cells = read_cells(table)
-        row = self._find_row(cells, row, id)
+        row = find_row(self.card, cells, row, id)
         alone = replace(cells, frame=cells.frame.slice(row, 1))
         batch = read_batch(self.card, alone, one_or_many(join), dates)
         X, raw, classes = self._score(batch.columns)
@@ -127,7 +126,7 @@ class Model:
         reasons = self._reasons(batch.columns, X, classes)
         ids = {
             name: str(values[0])
-            for name, values in self._ids(alone, typed=False).items()
+            for name, values in id_columns(self.card, alone, typed=False).items()
             if values[0] is not None
         }
         name = f"Row {row + 1}" + "".join(
@@ -233,50 +232,6 @@ class Model:
             )
             watcher().advanced("Finding reasons", min(rows.stop, len(X)), len(X))
         return pl.concat(blocks).to_dict()
-
-    def _ids(self, cells: Cells, typed: bool) -> dict[str, pl.Series]:
-        """The table's id columns, unchanged. From a file, plain integers are integers."""
-        numbers = {reading.name for reading in self.card.readings if reading.kind == "number"}
-        ids = {}
-        for name in self.card.ids:
-            if found := cells.find(name):
-                ids[found] = values = cells.frame[found]
-                if typed and name in numbers and values.dtype == pl.String:
-                    whole = values.cast(pl.Int64, strict=False)
-                    ids[found] = whole if whole.cast(pl.String).equals(values) else values
-        return ids
-
-    def _find_row(self, cells: Cells, row: int | None, id: object) -> int:
-        n = cells.frame.height
-        if (row is None) == (id is None):
-            if row is None and n == 1:
-                return 0
-            raise OptionError("Say which row to explain: give either its number or its id.")
-        if row is not None:
-            if not 0 <= row < n or row % 1:
-                raise OptionError(
-                    f"{cells.name} has no such row. It has {n:,}: --row counts from 1, and "
-                    "Python from 0."
-                )
-            return int(row)
-        ids = self._ids(cells, typed=False)
-        if not ids:
-            raise DataError(
-                f"{cells.name} has no id column that the model knows. Give the row's number."
-            )
-        wanted = fold(pl.Series([str(id)]))[0]
-        for values in ids.values():
-            rows = (fold(Reading("", "category").parse(values).values) == wanted).arg_true()
-            if len(rows) > 1:
-                raise DataError(
-                    f"The id {id!r} is in rows {joined(rows + 1)} of {cells.name}. Pick one "
-                    "with --row."
-                )
-            if len(rows):
-                return int(rows[0])
-        raise DataError(
-            f"{cells.name} has no row whose {' or '.join(ids)} is {id!r}. Check the id."
-        )
 
 
 def load(path: StrPath) -> Model:

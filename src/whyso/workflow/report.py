@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from whyso.display import charts
 from whyso.display.charts import GREY, Chart, Series
 from whyso.display.page import render_page
-from whyso.display.text import figure, percent
+from whyso.display.text import figure, joined, percent
 from whyso.tables.features.dates import Date
 from whyso.tables.features.plain import Category, Ordered
 from whyso.workflow import verdict
@@ -176,7 +176,7 @@ def _subgroups(card: Card) -> tuple[list[str], list[list[str]]]:
             f"{one.column}: {one.value}",
             f"{one.rows:,}",
             *map(shown, one.figures.values()),
-            "more errors" if one.stands_out else "",
+            f"higher: {joined(one.higher)}" if one.higher else "",
         ]
         for one in groups
     ]

@@ -26,7 +26,7 @@ def find_subgroups(
         and 2 <= np.count_nonzero(test.columns[name].level_rows()) <= 8
     ]
     return [
-        _subgroup(name, value, rows, test, predicted)
+        _subgroup(name, value, rows, test, predicted, name in asked)
         for name in dict.fromkeys([*asked, *few[:_MOST_UNASKED_COLUMNS]])
         for value, rows in _groups(test.columns[name])
         if rows.sum() >= _LEAST_ROWS
@@ -54,7 +54,7 @@ def _groups(column: Column) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def _subgroup(
-    name: str, value: str, rows: np.ndarray, test: Dataset, predicted: Predicted
+    name: str, value: str, rows: np.ndarray, test: Dataset, predicted: Predicted, asked: bool
 ) -> Subgroup:
     y, everyone, classes = test.y, np.ones(len(test), bool), predicted.classes
     # Each figure is a mean of some values among some rows; the last ones are errors.
@@ -71,10 +71,12 @@ def _subgroup(
         figure: float(values[rows & among].mean()) if (rows & among).any() else None
         for figure, (values, among) in (plain | faults).items()
     }
-    worse = any(
-        _is_worse(values[rows & among], values[~rows & among]) for values, among in faults.values()
-    )
-    return Subgroup(name, value, int(rows.sum()), figures, worse)
+    higher = [
+        figure
+        for figure, (values, among) in faults.items()
+        if _is_worse(values[rows & among], values[~rows & among])
+    ]
+    return Subgroup(name, value, int(rows.sum()), figures, higher, asked)
 
 
 def _is_worse(own: np.ndarray, others: np.ndarray) -> bool:

@@ -13,6 +13,7 @@ from whyso.workflow.target import Target
 FEW_TEST_ROWS = 50
 FEW_OF_A_CLASS = 10
 _MOST_CHECKS = 5
+_EXPLAINED = {"AUC": "How well it ranks rows (AUC)", "R²": "The share of variation explained (R²)"}
 
 
 class Section(NamedTuple):
@@ -217,7 +218,8 @@ def _against_what(card: Card) -> Iterator[str]:
         return
     accuracy, dumb, ruled = three("accuracy")
     yield (
-        f"Answering {target.label(evaluation.commonest)} for every row is right {dumb} of the "
+        f"Answering “{target.label(evaluation.baseline_class)}” for every row is right "
+        f"{dumb} of the "
         f"time (the model: {accuracy}), "
         "and finds no other class."
     )
@@ -242,7 +244,8 @@ def _how_sure(card: Card) -> Iterator[str]:
 
     if evaluation.interval:
         low, high = map(shown, evaluation.interval)
-        score = f"{metric} is {shown(evaluation.score)} (95% interval {low} to {high})"
+        name = _EXPLAINED.get(metric, metric)
+        score = f"{name} is {shown(evaluation.score)} (95% interval {low} to {high})"
         yield (
             f"{score}, where a guess gets {shown(evaluation.baseline)} and a perfect model "
             f"{int(higher_is_better(metric))}."
@@ -297,9 +300,8 @@ def _checks(card: Card) -> list[str]:
             f"Do you know these when you predict? Validation {card.evaluation.metric} of "
             f"{score} leans on {names}."
         )
-    if worse := [
-        f"{one.column} {one.value}" for one in card.evaluation.subgroups if one.stands_out
-    ]:
+    sliced = [one for one in card.evaluation.subgroups if one.asked and one.higher]
+    if worse := [f"{one.column} {one.value} ({joined(one.higher)})" for one in sliced]:
         checks.append(f"Errors are clearly higher for {joined(worse)}.")
     aside = [found.columns[0] for found in of("id", "entity", "constant")]
     notes = [f"Set aside as ids or constants: {joined(aside)}."] if aside else []

@@ -72,6 +72,7 @@ def learn(
 ) -> None:
     """Learn to predict a column. Writes the model, and its report beside it.
 
+    \b
     Example: whyso learn students.csv --target failed --cost miss=5,false-alarm=1
     """
     stem = "model" if table == "-" else re.sub(r"(\.\w+)?(\.gz)?$", "", Path(table).name, count=1)
@@ -138,6 +139,7 @@ def audit(
 ) -> None:
     """Look for leaks and other traps in a table, and show the evidence. Writes nothing.
 
+    \b
     Example: whyso audit students.csv --target failed
     """
     import msgspec
@@ -183,6 +185,7 @@ def predict(
 ) -> None:
     """Predict each row, with its ids, its probabilities and its strongest reasons.
 
+    \b
     Example: whyso predict students.whyso next_year.csv --out at_risk.xlsx
     """
     from whyso.tables.cells import read_cells
@@ -233,6 +236,7 @@ def why(
 ) -> None:
     """Show how much each column moved one row's prediction.
 
+    \b
     Example: whyso why students.whyso next_year.csv --row 3
     """
     from whyso.tables.cells import read_cells

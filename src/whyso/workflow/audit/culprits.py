@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whyso.tables.columns import Column, Columns
-from whyso.workflow.audit.formulas import Formula, numbers_of, rounding_step
+from whyso.workflow.audit.formula import Formula, numbers_of, rounding_step
 
 
 class Blame(NamedTuple):

@@ -63,12 +63,13 @@ def _verdict(
         (
             held,
             "held out",
-            f"{facts} Held out: {joined(held)}. Use --keep only if that is known when you predict.",
+            f"Held out as a leak: {joined(held)}. {facts} Use --keep only if it is known when "
+            "you predict.",
         ),
         (
             kept,
             "noted",
-            f"{facts} Kept as you asked: {joined(kept)}. The score holds only if that is known "
+            f"Kept as you asked: {joined(kept)}. {facts} The score holds only if it is known "
             "in time.",
         ),
     ]
@@ -245,7 +246,9 @@ def _weigh(
         far_ahead and alone.score >= _bars(judge, alone)[_DIRECTIONS.index(direction)]
     )
     what = suspect.gap or (
-        f"Whether {suspect.name} is filled in" if suspect.by_presence else suspect.name
+        f"Whether {suspect.name} is filled in"
+        if suspect.by_presence
+        else f"The column {suspect.name}"
     )
     facts = (
         f"{what} alone predicts {target} with {metric} {alone.score:.3f}, and the other columns "

@@ -1,0 +1,53 @@
+"""The ids of a table's rows, and finding a row by its number or its id."""
+
+import polars as pl
+
+from whyso.core.errors import DataError, OptionError
+from whyso.display.text import joined
+from whyso.tables.cells import Cells
+from whyso.tables.columns import fold
+from whyso.tables.readings import Reading
+from whyso.workflow.card import Card
+
+
+def id_columns(card: Card, cells: Cells, typed: bool) -> dict[str, pl.Series]:
+    """The table's id columns, unchanged. From a file, plain integers are integers."""
+    numbers = {reading.name for reading in card.readings if reading.kind == "number"}
+    ids = {}
+    for name in card.ids:
+        if found := cells.find(name):
+            ids[found] = values = cells.frame[found]
+            if typed and name in numbers and values.dtype == pl.String:
+                whole = values.cast(pl.Int64, strict=False)
+                ids[found] = whole if whole.cast(pl.String).equals(values) else values
+    return ids
+
+
+def find_row(card: Card, cells: Cells, row: int | None, id: object) -> int:
+    n = cells.frame.height
+    if (row is None) == (id is None):
+        if row is None and n == 1:
+            return 0
+        raise OptionError("Say which row to explain: give either its number or its id.")
+    if row is not None:
+        if not 0 <= row < n or row % 1:
+            raise OptionError(
+                f"{cells.name} has no such row. It has {n:,}: --row counts from 1, and "
+                "Python from 0."
+            )
+        return int(row)
+    ids = id_columns(card, cells, typed=False)
+    if not ids:
+        raise DataError(
+            f"{cells.name} has no id column that the model knows. Give the row's number."
+        )
+    wanted = fold(pl.Series([str(id)]))[0]
+    for values in ids.values():
+        rows = (fold(Reading("", "category").parse(values).values) == wanted).arg_true()
+        if len(rows) > 1:
+            raise DataError(
+                f"The id {id!r} is in rows {joined(rows + 1)} of {cells.name}. Pick one with --row."
+            )
+        if len(rows):
+            return int(rows[0])
+    raise DataError(f"{cells.name} has no row whose {' or '.join(ids)} is {id!r}. Check the id.")
