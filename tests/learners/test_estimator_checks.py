@@ -67,3 +67,11 @@ def test_frames_with_words_equal_arrays_with_codes(kind):
 def test_a_bad_parameter_names_its_range(settings, message):
     with pytest.raises(whyso.WhysoError, match=message):
         learners.BoostingClassifier(**settings).fit(*arrays(100))
+
+
+def test_numbers_kept_as_objects_are_numbers_and_dates_are_refused():
+    X, y = arrays(500, 0)
+    frame = pd.DataFrame({"x": pd.Series(X[:, 0], dtype=object), "word": "a"})
+    assert list(learners.BoostingRegressor().fit(frame, y).categories_) == [1]
+    with pytest.raises(whyso.WhysoError, match="'day' holds dates"):
+        learners.BoostingRegressor().fit(frame.assign(day=pd.date_range("2020", periods=500)), y)

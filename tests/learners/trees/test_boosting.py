@@ -194,7 +194,7 @@ def test_missing_values_find_their_own_side():
 
 def test_more_categories_than_bins():
     random = np.random.default_rng(0)
-    codes = np.minimum(random.geometric(0.02, 30_000), 600) * 1000
+    codes = random.integers(600, size=30_000) * 1000
     model = BoostingRegressor(categorical_features=[0]).fit(codes[:, None], codes % 3000)
     assert model.score(codes[:, None], codes % 3000) > 0.97
     assert np.isfinite(model.predict([[-5], [7], [np.nan]])).all()
@@ -208,6 +208,13 @@ def test_a_warm_start_equals_one_long_fit():
     whole = BoostingClassifier(n_estimators=25, **settings).fit(X, y)
     assert np.array_equal(warm.decision_function(X), whole.decision_function(X))
     assert list(whole.staged_predict_proba(X))[-1] == pytest.approx(whole.predict_proba(X))
+
+
+def test_a_warm_start_adds_nothing_that_validation_does_not_want():
+    model = BoostingRegressor(
+        n_estimators=500, early_stopping=True, warm_start=True, random_state=0
+    ).fit(X[:1000], Y[:1000])
+    assert model.n_iter_ == model.fit(X[:1000], Y[:1000]).n_iter_
 
 
 def test_early_stopping_keeps_the_best_round():

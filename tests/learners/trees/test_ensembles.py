@@ -58,7 +58,7 @@ def test_the_out_of_bag_score_is_a_test_score_and_threads_change_nothing(n_class
     assert np.array_equal(one.trees_.raw(X), other.trees_.raw(X))
 
 
-def test_a_forest_draws_rows_by_their_weights():
+def test_a_forest_heeds_weights():
     y = np.arange(1000) % 2
     model = ForestClassifier(random_state=0).fit(np.zeros((1000, 1)), y, np.where(y, 0.3, 0.1))
     assert model.predict_proba([[0]])[0, 1] == pytest.approx(0.75, abs=0.01)
@@ -107,3 +107,14 @@ def test_adaboost_on_numbers_does_as_well_as_scikit_learns():
     assert [one.vote for one in ours.rounds(X[TRAIN], y[TRAIN])] == pytest.approx(
         ours.estimator_weights_
     )
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {0: 1, 1: 10}])
+def test_weights_leave_the_out_of_bag_score_honest_and_its_rows_in_line(class_weight):
+    X, y = arrays(10_000, 10)
+    y, weights = (y == 9).astype(int), np.arange(2500) % 50 > 0
+    model = ForestClassifier(50, class_weight=class_weight, oob_score=True, random_state=0).fit(
+        X[TRAIN], y[TRAIN], weights
+    )
+    assert model.oob_score_ == pytest.approx(model.score(X[TEST], y[TEST]), abs=0.015)
+    assert np.array_equal(np.isnan(model.oob_decision_function_[:, 0]), ~weights)

@@ -127,3 +127,30 @@ def test_every_step_of_a_path_is_true_of_the_row():
             name, _, way, *rest = step.claim.split(" (it")[0].split(":")[0].split()
             assert (X[row, int(name[1:])] > float(rest[-1])) == (way == "above")
         assert steps[-1].data["values"] == pytest.approx(model.predict_proba(X[row : row + 1])[0])
+
+
+def test_a_pruned_tree_with_categories():
+    X, y = arrays(500)
+    X[:, 0] += 1e7
+    model = TreeClassifier(ccp_alpha=0.01, categorical_features=[5]).fit(X, y)
+    assert model.trees_.category_sets.shape[1] <= 2
+    assert model.score(X, y) > 0.7
+
+
+def test_hundreds_of_categories_each_keep_their_own_leaf():
+    codes = np.repeat(np.arange(700), 3)
+    y = np.random.default_rng(0).integers(3, size=700)[codes]
+    frame = pl.DataFrame({"shop": codes.astype(str)})
+    assert np.array_equal(TreeClassifier().fit(frame, y).predict(frame), y)
+
+
+def test_blanks_strangers_and_close_values_are_described_truly():
+    frame = pl.DataFrame({"c": ["a"] * 5 + [None] * 5 + ["b"] * 5})
+    model = TreeClassifier().fit(frame, [0] * 10 + [1] * 5)
+    assert "c is a, or blank: 0 (100%); 10 rows" in model.to_text()
+    assert model.why(frame, 5).because[0].claim.startswith("c is blank, which goes with “c is a”")
+    assert "which goes with" in model.why(pl.DataFrame({"c": ["z"]})).because[0].claim
+    close = [[1700000001.0], [1700000002.0]]
+    assert "above 1700000001.5 (it is 1700000002.0)" in str(
+        TreeClassifier().fit(close, [0, 1]).why(close, 1)
+    )

@@ -126,6 +126,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
                 factors = compute_sample_weight(self.class_weight, y)
             weights = _weights(factors if weights is None else factors * weights, len(y))
         rows = Rows(matrix, coded, weights)
+        self._weightless = np.empty(0, np.intp) if weights is None else np.flatnonzero(weights == 0)
         return rows if weights is None or weights.all() else rows.take(weights > 0)
 
     def _growth(self, training: Rows, X: Any, **settings: Any) -> Growth:

@@ -1,5 +1,6 @@
 """Random forests and extra trees."""
 
+import warnings
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any
@@ -67,9 +68,24 @@ class _Forest(TreeEstimator):
             (gains / np.maximum(gains.sum(axis=1, keepdims=True), 1e-300)).sum(axis=0)
         )
         if self.oob_score:
-            raw = result.stats["out_of_bag"]
-            voted = ~np.isnan(raw[:, 0])  # A row that every tree drew has no such prediction.
-            self._score_out_of_bag(raw, training.y, voted)
+            # Rows of no weight were never seen by the engine, and get no such prediction.
+            places = self._weightless - np.arange(len(self._weightless))
+            raw, y = (
+                np.insert(part, places, np.nan, axis=0)
+                for part in (result.stats["out_of_bag"], training.y)
+            )
+            voted = ~np.isnan(raw[:, 0])
+            if missed := len(training.y) - voted.sum():
+                if not voted.any():
+                    raise OptionError(
+                        "Every tree drew every row, so none is out of bag. Grow more trees."
+                    )
+                warnings.warn(
+                    f"Every tree drew {missed} of the rows, so oob_score_ leaves them out. "
+                    "Grow more trees.",
+                    stacklevel=3,
+                )
+            self._score_out_of_bag(raw, y, voted)
 
     def _score_out_of_bag(self, raw: np.ndarray, y: np.ndarray, voted: np.ndarray) -> None:
         raise NotImplementedError

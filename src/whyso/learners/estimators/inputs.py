@@ -1,16 +1,18 @@
 """Turn what scikit-learn users pass as X into the float matrix that the forms take."""
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_array
 
 from whyso.core.errors import DataError, OptionError, suggest
-from whyso.learners.trees.binning import OTHER
+from whyso.learners.trees.binning import MOST_CATEGORIES
 
 _MOST_DENSE_CELLS = 2**30
-_WORD_TYPES = ("category", "categorical", "enum", "str", "object")
+_WORD_TYPES = ("category", "categorical", "enum", "str")
+_TIME_TYPES = ("date", "time", "duration", "period")
 
 
 def column_names(X: Any) -> list[str] | None:
@@ -53,6 +55,8 @@ def by_column(
     values = [default] * n_columns if isinstance(given, dict) else list(given)
     for column, value in given.items() if isinstance(given, dict) else ():
         values[position(column, X, n_columns, option)] = value
+    if not all(isinstance(value, Real) for value in values):
+        raise OptionError(f"{option} must hold numbers.")
     if len(values) != n_columns:
         raise OptionError(f"{option} has {len(values)} values, and X has {n_columns} columns.")
     return values
@@ -63,14 +67,18 @@ def find_categories(X: Any, chosen: Any) -> dict[int, Sequence[Any]]:
     if chosen is None or (isinstance(chosen, str) and not hasattr(X, "dtypes")):
         return {}
     if isinstance(chosen, str):
-        mask = np.array([str(dtype).lower().startswith(_WORD_TYPES) for dtype in X.dtypes], bool)
+        mask = np.array(
+            [_holds_words(X, place, dtype) for place, dtype in enumerate(X.dtypes)], bool
+        )
     else:
         X = _table(X)
         mask = column_mask(chosen, X, X.shape[1], "categorical_features")
     if _is_numbers(X):
         columns = X.T[mask]
         highest = np.fmax.reduce(columns, axis=1, initial=0)
-        if (highest < OTHER).all() and not ((columns < 0) | (np.floor(columns) < columns)).any():
+        if (highest < MOST_CATEGORIES).all() and not (
+            (columns < 0) | (np.floor(columns) < columns)
+        ).any():
             return {
                 place: range(int(most) + 1)
                 for place, most in zip(np.flatnonzero(mask).tolist(), highest, strict=True)
@@ -82,13 +90,19 @@ def find_categories(X: Any, chosen: Any) -> dict[int, Sequence[Any]]:
         order = sorted(
             np.flatnonzero(rows), key=lambda at: (isinstance(values[at], str), values[at])
         )
-        kept = set(sorted(order, key=lambda at: -rows[at])[:OTHER])
+        kept = set(sorted(order, key=lambda at: -rows[at])[: MOST_CATEGORIES - 1])
         found[place] = [values[at] for at in order if at in kept]
     return found
 
 
 def as_matrix(X: Any, categories: dict[int, Sequence[Any]], estimator: Any) -> np.ndarray:
     """A rare or unseen category gets an unused code. Columns that are codes already stay as is."""
+    for name, dtype in zip(X.columns, X.dtypes, strict=True) if hasattr(X, "columns") else ():
+        if str(dtype).lower().startswith(_TIME_TYPES):
+            raise DataError(
+                f"The column {name!r} holds dates or times. Turn it into numbers, or use "
+                "whyso.learn."
+            )
     if not categories or (
         _is_numbers(X) and all(isinstance(own, range) for own in categories.values())
     ):
@@ -120,6 +134,12 @@ def as_matrix(X: Any, categories: dict[int, Sequence[Any]], estimator: Any) -> n
                 else np.asarray(column, float)
             )
     return matrix
+
+
+def _holds_words(X: Any, place: int, dtype: Any) -> bool:
+    if str(dtype) == "object":  # pandas keeps numbers so, too, such as Decimals.
+        return any(isinstance(value, str) for value in X.iloc[:, place])
+    return str(dtype).lower().startswith(_WORD_TYPES)
 
 
 def _is_numbers(X: Any) -> bool:

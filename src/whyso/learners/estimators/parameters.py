@@ -54,7 +54,7 @@ _ALLOWED = {
     "max_leaf_nodes": _whole(2) | _NONE,
     "max_depth": _whole(1) | _NONE,
     "min_samples_leaf": _whole(1) | _PART,
-    "min_samples_split": _whole(2) | _PART,
+    "min_samples_split": _whole(2) | _SHARE,
     "max_features": _whole(1) | _SHARE | one_of("sqrt", "log2", None),
     "min_weight_fraction_leaf": _real(lambda value: 0 <= value <= 0.5, "a share from 0 to 0.5"),
     "max_samples": _whole(1) | _SHARE | _NONE,

@@ -83,9 +83,9 @@ class _Tree(TreeEstimator):
         grower = PlainGrower(binned, training, growth, self._n_classes, n_threads, record=True)
         with grower.working():
             self._grown = grower.tree(seed).pruned(self.ccp_alpha)
-        grown = self._grown.grown
+        grown, self._has_blanks = self._grown.grown, np.isnan(training.X).any(axis=0)
         self.trees_ = assemble([grown], binned.bins, np.zeros(grown.values.shape[1]))
-        self._set_importances(gains_by_column([grown], self.n_features_in_)[0])
+        self._set_importances(gains_by_column([grown], binned.bins)[0])
 
     def _reasons(self, values: np.ndarray, raw: np.ndarray) -> Iterator[Why]:
         return iter(self._reader().path(values))
@@ -99,14 +99,21 @@ class _Tree(TreeEstimator):
                 return {}
             left = (
                 tree.disorder[node]
-                - tree.considered[nodes["considered"][node]] / nodes["weight"][node]
+                - tree.considered[nodes["considered"][node], : self.n_features_in_]
+                / nodes["weight"][node]
             )
             order = np.argsort(left, kind="stable")[: np.isfinite(left).sum()]
             return {self._feature(place): max(0.0, float(left[place])) for place in order}
 
         wording = Wording(self._feature, self._value, self._outcome)
         return TreeReader(
-            self.trees_, wording, self._level_counts, nodes["chained"], tree.disorder, considered
+            self.trees_,
+            wording,
+            self._level_counts,
+            self._has_blanks,
+            nodes["chained"],
+            tree.disorder,
+            considered,
         )
 
 

@@ -13,6 +13,7 @@ from whyso.core.result import Result
 from whyso.core.slices import run_in_slices
 from whyso.core.why import Why
 from whyso.learners.trees.assembly import assemble, gains_by_column
+from whyso.learners.trees.bootstrap import Bootstrap
 from whyso.learners.trees.form import Trees
 from whyso.learners.trees.growing import Grown, Growth, Rows, threads_for
 from whyso.learners.trees.plain import PlainGrower, bin_for
@@ -40,7 +41,7 @@ class _Weights:
     """The rule by which a round's mistakes set its vote and the next weights."""
 
     def __init__(self, training: Rows, n_classes: int, plan: AdaPlan) -> None:
-        self.y, self.n_classes, self.plan = training.y, n_classes, plan
+        self.training, self.y, self.n_classes, self.plan = training, training.y, n_classes, plan
         self.given = np.ones(len(self.y)) if training.weights is None else training.weights
         self.emphasis = np.full(len(self.y), 1 / self.given.sum())
 
@@ -99,7 +100,7 @@ def adaboost(
                 if n_classes
                 else tree.values * vote / votes.sum()
             )
-    gains = gains_by_column(rounds.grown, len(is_category))
+    gains = gains_by_column(rounds.grown, binned.bins)
     stats = {
         **run.stats,
         "rounds": len(votes),
@@ -130,25 +131,20 @@ class _Rounds:
     def __init__(self, grower: PlainGrower, weights: _Weights, seed: int) -> None:
         self.grower, self.weights, self.seed, self.done = grower, weights, seed, 0
         self.grown: list[Grown] = []
+        self.bootstrap = (
+            None if weights.n_classes else Bootstrap(weights.training, grower.space.binned)
+        )
+        if self.bootstrap:
+            grower.weigh(weights.given)
         self.errors: list[float] = []
         self.votes: list[float] = []
 
     def advance(self, units: int) -> bool:
-        n_classes = self.weights.n_classes
         for _ in range(units):
-            tree = self.grower.tree(
-                self.seed * 1_000_003 + self.done, self.weights.emphasis * len(self.weights.y)
-            ).grown
-            # Rounded, so that an even leaf takes the first class whatever the order of its sums.
-            tree.values[:] = tree.values.round(12) if n_classes else tree.values
-            answers = (
-                tree.values.argmax(axis=1)
-                if n_classes > 2
-                else tree.values[:, 0] > 0.5
-                if n_classes
-                else tree.values[:, 0]
+            tree, predicted = (
+                self._on_a_draw(self.bootstrap) if self.bootstrap else self._on_weights()
             )
-            error, vote, *_ = self.weights.update(answers[self.grower.leaf_of_row])
+            error, vote, *_ = self.weights.update(predicted)
             if vote > _LEAST_ERROR or not self.grown:
                 self.grown.append(tree)
                 self.errors.append(error)
@@ -162,6 +158,21 @@ class _Rounds:
             ):
                 return True
         return False
+
+    def _on_weights(self) -> tuple[Grown, np.ndarray]:
+        emphasis = self.weights.emphasis * len(self.weights.y)
+        tree = self.grower.tree(self.seed * 1_000_003 + self.done, emphasis).grown
+        # Rounded, so that an even leaf takes the first class whatever the order of its sums.
+        shares = tree.values[:] = tree.values.round(12)
+        answers = shares.argmax(axis=1) if shares.shape[1] > 1 else shares[:, 0] > 0.5
+        return tree, answers[self.grower.leaf_of_row]
+
+    def _on_a_draw(self, bootstrap: Bootstrap) -> tuple[Grown, np.ndarray]:
+        random = np.random.default_rng([self.seed, self.done])
+        self.grower.weigh(bootstrap.weights(random, emphasis=self.weights.emphasis))
+        tree = self.grower.tree(int(random.integers(2**63))).grown
+        alone = assemble([tree], self.grower.space.binned.bins, np.zeros(1))
+        return tree, alone.raw(self.weights.training.X, n_jobs=1)[:, 0]
 
     def step(self) -> Mapping[str, Any]:
         return {"round": self.done, "error": self.errors[-1], "vote": self.votes[-1]}

@@ -17,7 +17,7 @@ def assemble(grown: Sequence[Grown], bins: Bins, baseline: np.ndarray) -> Trees:
     sets = np.concatenate([tree.category_sets for tree in grown])
     feature, left, category_set = np.empty((3, n), np.int32)
     threshold, weight = np.empty((2, n))
-    missing_left, set_columns, n_sets = np.empty(n, bool), np.zeros(len(sets), np.int64), 0
+    missing_left, set_columns, n_sets = np.empty(n, bool), np.full(len(sets), -1), 0
     for tree, start in zip(grown, starts.tolist(), strict=False):
         _lay_out(
             tree.nodes,
@@ -32,8 +32,11 @@ def assemble(grown: Sequence[Grown], bins: Bins, baseline: np.ndarray) -> Trees:
             set_columns,
         )
         n_sets += len(tree.category_sets)
+    sets[set_columns < 0] = 0  # Those of pruned nodes.
+    if len(bins.sources) > bins.sources.max() + 1:
+        feature = np.append(bins.sources, -1).astype(np.int32)[feature]
     return Trees.trusted(
-        n_columns=len(bins.counts),
+        n_columns=int(bins.sources.max()) + 1,
         baseline=baseline,
         starts=starts,
         outputs=np.arange(len(grown)) % (len(baseline) // value.shape[1]),
@@ -75,19 +78,19 @@ def _lay_out(
             set_columns[category_set[at]] = node.column
 
 
-def gains_by_column(grown: Sequence[Grown], n_columns: int) -> np.ndarray:
-    """(trees, columns): what each column's splits gained."""
-    gains = np.zeros((len(grown), n_columns))
+def gains_by_column(grown: Sequence[Grown], bins: Bins) -> np.ndarray:
+    """(trees, features): what each feature's splits gained."""
+    gains = np.zeros((len(grown), bins.sources.max() + 1))
     for own, tree in zip(gains, grown, strict=True):
-        _add_gains(tree.nodes, own)
+        _add_gains(tree.nodes, bins.sources, own)
     return gains
 
 
 @kernel
-def _add_gains(nodes: np.ndarray, gains: np.ndarray) -> None:
+def _add_gains(nodes: np.ndarray, sources: np.ndarray, gains: np.ndarray) -> None:
     for number in range(len(nodes)):
         if nodes[number].left:
-            gains[nodes[number].column] += nodes[number].gain
+            gains[sources[nodes[number].column]] += nodes[number].gain
 
 
 def _code_sets(sets: np.ndarray, columns: np.ndarray, bins: Bins) -> np.ndarray:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from whyso.core.kernel import kernel, subkernel
-from whyso.core.threads import in_blocks
+from whyso.core.threads import in_blocks, in_threads
 from whyso.learners.trees.bundling import Bundles, bundle
 from whyso.learners.trees.machine import lowest_bit
 
 MISSING = 255
-# Categories beyond the commonest share this bin, which never joins a split's left side.
+# The categories that a column has no bin for share this one, which never goes left.
 OTHER = 254
+MOST_CATEGORIES = 16 * OTHER
 _SAMPLE_ROWS = 200_000
 _MIN_BIN_ROWS = 3
 _BLOCK_CELLS = 1 << 17
@@ -25,6 +26,7 @@ _at = np.uint64
 class Bins(NamedTuple):
     """Bin b of a number holds what is above `edges[b - 1]` and at most `edges[b]`."""
 
+    sources: np.ndarray  # (columns,) the feature of each. One with many categories has several.
     edges: np.ndarray  # (columns, 256), padded with infinity; for a category, each bin's code
     centres: np.ndarray  # (columns, 256) each bin's middle value; for the outer two, the extremes
     counts: np.ndarray  # (columns,) bins in use, less the missing one
@@ -50,7 +52,7 @@ def bin_rows(
     """Bin each (rows, columns) array of `parts`, end to end, by bins chosen from the first."""
     n_jobs = n_jobs if parts[0].size > _BLOCK_CELLS else 1
     bins = _find_bins(parts[0], is_category, max_bins, seed, n_jobs)
-    n_columns, starts = len(is_category), np.cumsum([0, *map(len, parts)])
+    n_columns, starts = len(bins.sources), np.cumsum([0, *map(len, parts)])
     by_column = np.empty((n_columns, starts[-1]), np.uint8)
     for X, start in zip(parts, starts.tolist(), strict=False):
 
@@ -69,40 +71,39 @@ def _find_bins(
     if len(X) > _SAMPLE_ROWS:  # One row from each of so many stretches of the table.
         places = np.arange(_SAMPLE_ROWS) + np.random.default_rng(seed).random(_SAMPLE_ROWS)
         rows = np.minimum((places * (len(X) / _SAMPLE_ROWS)).astype(np.intp), len(X) - 1)
-    n = X.shape[1]
-    edges, centres = np.full((2, n, 256), np.inf)
-    bins = Bins(
-        edges, centres, np.empty(n, np.int64), np.array(is_category, bool), np.zeros(n, bool)
+    n, categories = X.shape[1], np.flatnonzero(is_category).tolist()
+    shelves = dict(
+        zip(categories, in_threads(lambda at: _shelves(X[:, at]), categories, n_jobs), strict=True)
     )
+    extra = [(feature, codes) for feature, own in shelves.items() for codes in own[1:]]
+    sources = np.array([*range(n), *(feature for feature, _ in extra)], np.int64)
+    edges, centres = np.full((2, len(sources), 256), np.inf)
+    counts, is_exact = np.empty(len(sources), np.int64), np.zeros(len(sources), bool)
+    firsts = [(feature, own[0]) for feature, own in shelves.items()]
+    for column, codes in [*firsts, *enumerate((codes for _, codes in extra), n)]:
+        edges[column, : len(codes)], counts[column] = codes, len(codes)
+    numbers = np.flatnonzero(~np.asarray(is_category))
 
     def find(group: slice) -> None:
         # Neighbouring columns share cache lines, so they are fetched together.
-        sample = np.array(X[rows, group].T, order="C")
+        own = numbers[group]
+        sample = X[rows, own[0] : own[-1] + 1].T[own - own[0]].copy()
         sample.sort(axis=1)
-        for column, values in enumerate(sample, group.start):
-            if is_category[column]:
-                codes = _commonest_codes(X[:, column])
-                edges[column, : len(codes)], bins.counts[column] = codes, len(codes)
-            else:
-                present = values[: np.searchsorted(values, np.nan)].astype(np.float64)
-                found = _cut(
-                    present,
-                    max_bins,
-                    edges[column],
-                    centres[column],
-                    np.empty(len(present) + 1, np.int32),
-                )
-                bins.counts[column] = abs(found)
-                bins.is_exact[column] = found < 0 and len(X) <= _SAMPLE_ROWS
+        for column, values in zip(own, sample, strict=True):
+            present = values[: np.searchsorted(values, np.nan)].astype(np.float64)
+            runs = np.empty(len(present) + 1, np.int32)
+            found = _cut(present, max_bins, edges[column], centres[column], runs)
+            counts[column], is_exact[column] = abs(found), found < 0 and len(X) <= _SAMPLE_ROWS
 
-    in_blocks(find, n, int(np.clip(n // n_jobs, 1, 8)), n_jobs)
-    return bins
+    in_blocks(find, len(numbers), int(np.clip(len(numbers) // n_jobs, 1, 8)), n_jobs)
+    return Bins(sources, edges, centres, counts, np.asarray(is_category)[sources], is_exact)
 
 
-def _commonest_codes(column: np.ndarray) -> np.ndarray:
+def _shelves(column: np.ndarray) -> list[np.ndarray]:
+    """The codes that occur, the commonest first, in as many lots as it takes to give each a bin."""
     rows = np.bincount(column[~np.isnan(column)].astype(np.intp))
-    commonest = np.argsort(-rows, kind="stable")[:OTHER]
-    return np.sort(commonest[rows[commonest] > 0])
+    codes = np.argsort(-rows, kind="stable")[: min(np.count_nonzero(rows), MOST_CATEGORIES)]
+    return [np.sort(codes[at : at + OTHER]) for at in range(0, max(len(codes), 1), OTHER)]
 
 
 @kernel
@@ -165,9 +166,9 @@ def rank_values(values: np.ndarray, limits: np.ndarray, ranks: np.ndarray) -> No
 
 @kernel
 def _fill(block: np.ndarray, all_bins: Bins, by_column: np.ndarray, at: int) -> None:
-    n_columns, n_rows = block.shape
+    n_columns, n_rows = len(all_bins.sources), block.shape[1]
     for column in range(n_columns):
-        values, limits = block[column], all_bins.edges[column]
+        values, limits = block[all_bins.sources[column]], all_bins.edges[column]
         bins, size = by_column[column, at : at + n_rows], 2
         while size < all_bins.counts[column] + all_bins.is_category[column]:
             size *= 2

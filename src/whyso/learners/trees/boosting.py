@@ -64,9 +64,9 @@ def boost(
     stats = {
         **run.stats,
         "rounds": rounds.done,
-        "best_round": rounds.best or rounds.done,
+        "best_round": rounds.best if validation else rounds.done,
         "validation_loss": rounds.losses,
-        "gains": gains_by_column(rounds.grown, len(is_category)),
+        "gains": gains_by_column(rounds.grown, rounds.grower.space.binned.bins),
     }
     trees = assemble(rounds.grown, rounds.grower.space.binned.bins, rounds.baseline)
     status: Status = "stopped" if run.stopped_by else "solved"
@@ -107,6 +107,8 @@ class _Rounds:
             else self.baseline[:, None]
         )
         self.done, self.best = 0, 0
+        # A warm start may already be the best there is. Huber's yardstick is not yet known.
+        self.lowest = self._validation_loss() if start and loss.name != "huber" else np.inf
         self.earlier = len(start.outputs) // n_outputs if start else 0
         self.refits = loss.name == "quantile" and not own_slopes
         # Where a hessian nears 0, as for a rare class, a Newton step overshoots by any amount.
@@ -130,16 +132,19 @@ class _Rounds:
             self._round()
             self.done += 1
             if self.validation:
-                _, y, weights = self.validation
-                self.losses.append(self.loss.mean(y, self.raw[:, self.n :].T, weights))
-                best = self.losses[self.best - 1]
-                if not self.best or self.losses[-1] < best - self.plan.tolerance * abs(best):
-                    self.best = self.done
+                self.losses.append(loss := self._validation_loss())
+                if loss + self.plan.tolerance * abs(loss) < self.lowest:
+                    self.best, self.lowest = self.done, loss
                 if self.done - self.best >= self.plan.patience:
                     return True
             if self.done == self.plan.rounds:
                 return True
         return False
+
+    def _validation_loss(self) -> float:
+        if self.validation is None:
+            return np.inf
+        return self.loss.mean(self.validation.y, self.raw[:, self.n :].T, self.validation.weights)
 
     def step(self) -> Mapping[str, Any]:
         return {
@@ -211,6 +216,9 @@ class _Rounds:
         lead(self.grower.space, SLOPES, until=PACK)
         self.grower.settings["loss"] = GIVEN
         steepness = np.abs(self.grower.slopes[:, :, 0]).sum(axis=0)
+        steepness *= 1 + 1e-3 * random.random(
+            self.n, np.float32
+        )  # Under absolute loss all are tied.
         kept, drawn = self.plan.one_side
         steep = steepness > np.quantile(steepness[:: self.n // _SAMPLE_ROWS + 1], 1 - kept)
         return np.asarray(steep + (~steep & (chances < drawn / (1 - kept))) * ((1 - kept) / drawn))
@@ -234,7 +242,7 @@ def _checked(slopes: Any, shape: tuple[int, ...]) -> list[np.ndarray]:
 
 def _why(stats: Mapping[str, Any]) -> Why:
     kept, tried, losses = stats["best_round"], stats["rounds"], stats["validation_loss"]
-    if losses:
+    if losses and kept:
         claim = (
             f"Of {tried} rounds, the first {kept} gave the lowest validation loss, "
             f"{losses[kept - 1]:.4g}."

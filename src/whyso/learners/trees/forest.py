@@ -14,11 +14,10 @@ from whyso.core.slices import run_in_slices
 from whyso.core.why import Why
 from whyso.learners.trees.assembly import assemble, gains_by_column
 from whyso.learners.trees.binning import Binned
+from whyso.learners.trees.bootstrap import Bootstrap
 from whyso.learners.trees.form import Trees
 from whyso.learners.trees.growing import Grown, Growth, Rows, threads_for
 from whyso.learners.trees.plain import PlainGrower, bin_for
-
-_MOST_COPIES_A_ROW = 20  # On average. Past it, whole weights are priorities and not counts.
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def grow_forest(
     finally:
         pool.shutdown(cancel_futures=True)
     grown = planting.grown
-    stats = {**run.stats, "trees": len(grown), "gains": gains_by_column(grown, len(is_category))}
+    stats = {**run.stats, "trees": len(grown), "gains": gains_by_column(grown, binned.bins)}
     if plan.out_of_bag:
         with np.errstate(invalid="ignore"):
             stats["out_of_bag"] = planting.votes / planting.voters[:, None]
@@ -96,7 +95,7 @@ class _Planting:
             self.growers.put(
                 PlainGrower(binned, training, replace(plan.growth, shuffled=True), n_classes, 1)
             )
-        self.draw = _bootstrap(training, binned, plan.draws) if plan.bootstrap else None
+        self.bootstrap = Bootstrap(training, binned) if plan.bootstrap else None
         n = len(training.y) if plan.out_of_bag else 0
         self.votes, self.voters = np.zeros((n, n_classes if n_classes > 2 else 1)), np.zeros(n)
         self.coming: list[Future[tuple[Grown, np.ndarray, np.ndarray]]] = [
@@ -119,41 +118,15 @@ class _Planting:
         random, grower = np.random.default_rng([self.seed, number]), self.growers.get()
         unseen, votes = np.empty(0, np.intp), np.empty((0, 1))
         try:
-            if self.draw:
-                grower.weigh(copies := self.draw(random))
+            if self.bootstrap:
+                grower.weigh(copies := self.bootstrap.weights(random, self.plan.draws))
             tree = grower.tree(int(random.integers(2**63))).pruned(self.plan.alpha).grown
         finally:
             self.growers.put(grower)
         if self.leaf_values:
             tree = tree._replace(values=self.leaf_values(tree))
-        if self.draw and self.plan.out_of_bag:
+        if self.bootstrap and self.plan.out_of_bag:
             unseen = np.flatnonzero(copies == 0)
             alone = assemble([tree], self.binned.bins, np.zeros(tree.values.shape[1]))
             votes = alone.raw(self.training.X[unseen], n_jobs=1)
         return tree, unseen, votes
-
-
-def _bootstrap(
-    training: Rows, binned: Binned, draws: int | float
-) -> Callable[[np.random.Generator], np.ndarray]:
-    """Draw by weight, from the rows in an order that their values set.
-
-    The forest is then the same however the rows are ordered, and a weight of 2 is two copies.
-    """
-    n, weights = len(training.y), training.weights
-    keys = training.y.astype(np.float64).view(np.uint64)
-    for column in binned.by_column:
-        keys = (keys ^ (keys >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9) + column
-    order = np.argsort(keys)
-    if weights is not None and (weights % 1 == 0).all() and weights.sum() <= _MOST_COPIES_A_ROW * n:
-        order, weights = np.repeat(order, weights[order].astype(np.intp)), None
-    count = draws if isinstance(draws, int) else max(1, round(draws * len(order)))
-
-    def draw(random: np.random.Generator) -> np.ndarray:
-        if weights is None:
-            return np.bincount(order[random.integers(len(order), size=count)], minlength=n)
-        copies = np.empty(n, np.int64)
-        copies[order] = random.multinomial(count, weights[order] / weights.sum())
-        return copies
-
-    return draw

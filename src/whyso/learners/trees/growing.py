@@ -125,8 +125,10 @@ class Grower:
         )
         shared = "random_cuts multiway min_leaf_rows min_split_rows min_leaf_hessian min_gain l1 l2"
         self.set(**{name: getattr(growth, name) for name in shared.split()})
-        space.columns.costs[:] = 1 if growth.costs is None else growth.costs
-        space.columns.directions[:] = 0 if growth.directions is None else growth.directions
+        if growth.costs is not None:
+            space.columns.costs[:] = np.take(growth.costs, binned.bins.sources)
+        if growth.directions is not None:
+            space.columns.directions[:] = np.take(growth.directions, binned.bins.sources)
 
     @property
     def slopes(self) -> np.ndarray:

@@ -22,6 +22,7 @@ class Wording(NamedTuple):
 class Branch(NamedTuple):
     child: int
     condition: str
+    codes: list[float] | None = None  # The categories that it names.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +32,14 @@ class TreeReader:
     tree: Trees
     wording: Wording
     level_counts: np.ndarray
+    has_blanks: np.ndarray | None = None  # (features,)
     chained: np.ndarray | None = None  # (nodes,) it goes on with its parent's many-way test
     disorder: np.ndarray | None = None  # (nodes,)
     considered: Callable[[int], dict[str, float]] | None = None  # The disorder that each test left.
 
     def whole(self, node: int = 0, condition: str = "All rows") -> Why:
         def branches() -> Iterator[Why]:
-            return (self.whole(*branch) for branch in self._branches(node))
+            return (self.whole(*branch) for branch in self._labelled(node))
 
         return self._about(node, condition, branches)
 
@@ -53,13 +55,22 @@ class TreeReader:
         steps, node = [], 0
         while node != leaf:
             feature = int(self.tree.feature[node])
-            node, condition = next(
-                branch for branch in self._branches(node) if branch.child in visited
+            node, condition, codes = next(
+                one for one in self._branches(node) if one.child in visited
             )
             value = self.wording.value(feature, row[feature])
-            said = (
-                condition if condition.endswith(f" is {value}") else f"{condition} (it is {value})"
-            )
+            said = f"{condition} (it is {value})"
+            if np.isnan(row[feature]) or (codes and row[feature] not in codes):
+                said = f"{self.wording.feature(feature)} is {value}, which goes with “{condition}”"
+            elif codes and len(codes) == 1:
+                said = condition
+            elif condition.endswith(
+                f" {value}"
+            ):  # Rounded, the value and the cut would look alike.
+                said = (
+                    f"{condition.removesuffix(value)}{float(self.tree.threshold[parents[node]])!r} "
+                    f"(it is {float(row[feature])!r})"
+                )
             steps.append(
                 self._about(
                     node, said, (), {"feature": self.wording.feature(feature), "value": value}
@@ -106,28 +117,46 @@ class TreeReader:
         if feature < 0:
             return []
         name, left = self.wording.feature(feature), int(tree.left[node])
-        if tree.category_set[node] < 0:
-            cut = self.wording.value(feature, tree.threshold[node])
-            if np.isinf(tree.threshold[node]):
-                return [Branch(left, f"{name} is given"), Branch(left + 1, f"{name} is blank")]
-            return [
-                Branch(left, f"{name} is at most {cut}"),
-                Branch(left + 1, f"{name} is above {cut}"),
-            ]
-        branches, taken = [], set[float]()
-        while True:
+        if tree.category_set[node] >= 0:
+            return self._by_category(node, feature)
+        if tree.threshold[node] == np.inf:
+            return [Branch(left, f"{name} is given"), Branch(left + 1, f"{name} is blank")]
+        cut = self.wording.value(feature, tree.threshold[node])
+        return [
+            Branch(left, f"{name} is at most {cut}"),
+            Branch(left + 1, f"{name} is above {cut}"),
+        ]
+
+    def _by_category(self, node: int, feature: int) -> list[Branch]:
+        tree, branches, taken = self.tree, [], set[float]()
+        while not branches or (
+            self.chained is not None and self.chained[node] and tree.feature[node] >= 0
+        ):
             bits = np.unpackbits(tree.category_sets[tree.category_set[node]], bitorder="little")
             codes = np.flatnonzero(bits).astype(float).tolist()
-            branches.append(Branch(left, self._among(feature, codes or [np.nan])))
+            branches.append(
+                Branch(int(tree.left[node]), self._among(feature, codes or [np.nan]), codes)
+            )
             taken.update(codes)
-            node = left + 1
-            if self.chained is None or not self.chained[node] or tree.feature[node] < 0:
-                break
-            left = int(tree.left[node])
+            node = branches[-1].child + 1
         rest = [float(code) for code in range(self.level_counts[feature]) if code not in taken]
         if rest and len(rest) <= max(len(taken), 3):
-            return [*branches, Branch(node, self._among(feature, rest))]
-        return [*branches, Branch(node, f"{name} is anything else")]
+            return [*branches, Branch(node, self._among(feature, rest), rest)]
+        return [*branches, Branch(node, f"{self.wording.feature(feature)} is anything else")]
+
+    def _labelled(self, node: int) -> Iterator[tuple[int, str]]:
+        """The branches, saying which one the blanks take where training had any."""
+        branches = self._branches(node)
+        blanks = (
+            bool(branches)
+            and self.has_blanks is not None
+            and self.has_blanks[self.tree.feature[node]]
+        )
+        for branch in branches:
+            takes = blanks and (branch is branches[-1] or self.tree.missing_left[node])
+            said = takes and not branch.condition.endswith(" is blank")
+            yield branch.child, branch.condition + (", or blank" if said else "")
+            blanks, node = blanks and not takes, branch.child + 1
 
     def _among(self, feature: int, codes: list[float]) -> str:
         name, values = (

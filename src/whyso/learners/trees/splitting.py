@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from whyso.core.kernel import subkernel
-from whyso.learners.trees.binning import MISSING, Bins
+from whyso.learners.trees.binning import MISSING, OTHER, Bins
 from whyso.learners.trees.criteria import (
     TOTALS,
     Terms,
@@ -286,7 +286,7 @@ def _rank(
     for place in range(used + 1):
         bin, sums = (bins[place], lefts[place] - before) if place < used else (MISSING, missing)
         before += sums
-        if sums & LOW_BITS > enough:
+        if sums & LOW_BITS > enough and bin != OTHER:
             key = (
                 _chance(shuffle, bin)
                 if shuffle
