@@ -33,7 +33,9 @@ def test_it_equals_scikit_learn_and_its_contributions_add_up(n_classes, missing)
         assert form.raw(X)[:, 0] == pytest.approx(Ridge(2).fit(by_hand(X), y).predict(by_hand(X)))
     contributions = form.contributions(X)
     assert contributions.sum(axis=2) == pytest.approx(form.raw(X))
-    assert contributions[:, :, :-1].mean(axis=0) == pytest.approx(0, abs=1e-9)
+    assert contributions[:, :, 5].mean(axis=0) == pytest.approx(0, abs=1e-9)
+    middle = np.nanquantile(X, 0.5, axis=0, method="lower")[None]
+    assert form.contributions(middle)[0, :, :5] == pytest.approx(0)
 
 
 def test_more_columns_than_rows():
@@ -53,7 +55,7 @@ def test_three_cities_become_two_columns():
     ]
 
 
-def test_a_blank_that_training_never_saw_is_an_average_value():
+def test_a_blank_that_training_never_saw_is_a_typical_value():
     X, y = arrays(300, 0)
     form = fit_linear(X + np.array([100, 0, 0, 0, 0, 0]), y, LEVELS, loss_for(0), [1])[0]
     assert form.contributions(np.full((1, 6), np.nan))[0, 0, :-1] == pytest.approx(0)

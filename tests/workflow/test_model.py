@@ -107,6 +107,7 @@ def test_odd_cells_count_as_unknown_and_flag_their_row():
         (pl.col("usage") * 100, "100 times"),
         (pl.col("usage") / 1000, "1/1000 of"),
         (pl.lit(None).alias("usage"), "blank"),
+        (pl.col("usage") * 0, "0 in every row"),
     ],
 )
 def test_a_changed_unit_or_a_blank_column_stops_the_batch(change, message):
@@ -114,6 +115,13 @@ def test_a_changed_unit_or_a_blank_column_stops_the_batch(change, message):
         learned().predict(NEW.with_columns(change))
     assert learned().predict(NEW.with_columns(change), force=True).height == 200
     assert learned().predict(NEW.head(29).with_columns(change)).height == 29
+
+
+def test_a_shrunken_centred_column_and_renamed_categories_stop_the_batch():
+    with pytest.raises(whyso.WhysoError, match="'wave' is about 1/100"):
+        learned().predict(NEW.with_columns(pl.col("wave") / 100))
+    with pytest.raises(whyso.WhysoError, match="'plan' has none of the values"):
+        learned().predict(NEW.with_columns(pl.col("plan").str.head(1)))
 
 
 def test_a_batch_of_extremes_goes_on_and_a_missing_column_does_not():
@@ -242,3 +250,15 @@ def test_a_file_of_each_format_version_still_opens(name, tmp_path):
     assert predicted[:, 2].to_list() == pytest.approx(rows[name].to_list())
     model.report(tmp_path / "report.html")
     assert model.card.target.name in (tmp_path / "report.html").read_text()
+
+
+def test_what_was_never_negative_is_not_predicted_to_be():
+    x = np.random.default_rng(0).normal(size=(2, 1500))
+    frame = pl.DataFrame({"x": x[0], "y": np.maximum(x[0] + x[1], 0).round(2)})
+    model = whyso.learn(frame, "y", learner="linear")
+    assert model.predict(frame).select("prediction", "low").to_numpy().min() == 0
+    why = model.why(frame, int(x[0].argmin()))
+    assert why.because[0].kind == "floor"
+    assert why.data["base"] + sum(one.data["contribution"] for one in why.because) == pytest.approx(
+        0
+    )

@@ -101,6 +101,16 @@ def plan_join(main: Table, side: Table, time: str | None, target: str, number: i
     dates = [own for own, reading in side.readings.items() if reading.kind == "date"]
     stamp = next((own for own in dates if shared.get(own) == time), dates[0] if dates else None)
     keys = [own for own in shared if own != stamp and _is_key(side, own)]
+    if stamp:  # Two tables may each number their own rows, and call that "id".
+        keys = [
+            own
+            for own in keys
+            if not (
+                side.frame[own].is_unique().all()
+                and main.frame[shared[own]].is_unique().all()
+                and stamp in shared
+            )
+        ]
     if stamp and keys and time is None:
         stamp = None  # Then its dates are facts about each key, such as the day a shop opened.
     if stamp and time is None:

@@ -12,6 +12,11 @@ _HINTS = {
         "employee household respondent individual firm",
         "客户 客戶 用户 患者 学生 學生",
     ),
+    "thing": (
+        "store shop branch outlet site warehouse dept department region district zone city country "
+        "station route product item sku brand category model type",
+        "门店 門市 商品",
+    ),
     "count": ("of count n total per", "数 數"),
     "birth": (
         "birth birthday birthdate dob born built construction founded manufacture manufactured",

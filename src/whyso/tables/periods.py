@@ -39,7 +39,7 @@ def period_values(column: Column) -> np.ndarray:
 def is_periods(column: Column) -> bool:
     if column.kind != "category" or not 2 <= len(column.levels) <= _MOST_PERIODS:
         return False
-    return bool(np.isfinite(period_values(column)[column.present]).mean() >= 0.99)
+    return bool(np.isfinite(period_values(column)).sum() >= 0.99 * max(column.present.sum(), 1))
 
 
 def _period(key: str) -> float:

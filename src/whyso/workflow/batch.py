@@ -11,6 +11,7 @@ from whyso.core.errors import DataError, OptionError, listed, suggest
 from whyso.display.text import figure, percent
 from whyso.tables.cells import Cells, TableSource, read_cells
 from whyso.tables.columns import Column
+from whyso.tables.features.plain import Category
 from whyso.tables.readings import Reading
 from whyso.tables.typed import date_order
 from whyso.workflow.card import Card, Profile
@@ -31,7 +32,8 @@ def profile_of(column: Column, reliance: float) -> Profile:
         # Rounded, so that the extremes are nobody's own value.
         least, middle, most = (float(f"{size:.2g}") for size in np.quantile(sizes, [0, 0.5, 1]))
         spread = least, middle, most
-    return Profile(column.name, reliance, float(1 - column.present.mean()), spread)
+    zeros = float((column.values == 0).mean()) if column.kind == "number" else 0.0
+    return Profile(column.name, reliance, float(1 - column.present.mean()), zeros, spread)
 
 
 def read_batch(card: Card, cells: Cells, sides: Sequence[TableSource], dates: str | None) -> Batch:
@@ -122,6 +124,14 @@ def check_batch(card: Card, batch: Batch, name: str) -> None:
 
 
 def _faults(card: Card, batch: Batch) -> Iterator[str]:
+    renamed = {
+        encoder.label
+        for encoder in card.features.encoders
+        if isinstance(encoder, Category)
+        and not encoder.pooled
+        and 2 <= len(batch.columns[encoder.label].levels) == len(encoder.levels)
+        and encoder.unknown(batch.columns).all()
+    }
     for profile in card.profiles:
         if profile.reliance < min(RELIED_ON, 0.5 / len(card.profiles)):
             continue
@@ -134,6 +144,10 @@ def _faults(card: Card, batch: Batch) -> Iterator[str]:
                 f"{profile.name!r} is blank or unreadable in {percent(blank)} of the rows, against "
                 f"{percent(profile.blank_share)} in training."
             )
+        elif profile.sizes and profile.zero_share < 0.01 and (column.values == 0).all():
+            yield f"{profile.name!r} is 0 in every row, and hardly ever was in training."
+        elif profile.name in renamed:
+            yield f"{profile.name!r} has none of the values that it had in training: renamed?"
         elif profile.sizes and (factor := _unit_factor(column, *profile.sizes)):
             size = (
                 f"{figure(factor, digits=1)} times"
@@ -152,4 +166,10 @@ def _unit_factor(column: Column, least: float, middle: float, most: float) -> fl
     outside = ((sizes > 1.1 * most) | (sizes < least / 1.1)).mean()
     change, tens = max(factor, 1 / factor), 10.0 ** round(np.log10(factor))
     factor = tens if 0.7 < factor / tens < 1.4 else factor
-    return factor if (change >= 5 and outside >= 0.7) or (change >= 30 and outside >= 0.1) else None
+    # A column on both sides of 0 has no least size to fall below.
+    shrunk = factor <= 1 / 30 and np.nanmin(column.values) < 0 < np.nanmax(column.values)
+    return (
+        factor
+        if shrunk or (change >= 5 and outside >= 0.7) or (change >= 30 and outside >= 0.1)
+        else None
+    )

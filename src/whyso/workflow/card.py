@@ -111,6 +111,7 @@ class Profile(Struct, frozen=True):
     name: str
     reliance: float
     blank_share: float
+    zero_share: float
     sizes: tuple[float, float, float] | None = None  # Least, middle and greatest, but for 0s.
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from whyso.learners.losses import Loss, probabilities
 from whyso.workflow.options import Options
@@ -30,9 +31,13 @@ class Decision(Struct, frozen=True):
     bands: list[
         tuple[float, float, float]
     ] = []  # For a number: a prediction, and its errors' range.
+    never_negative: bool = False
 
     def calibrated(self, raw: np.ndarray) -> np.ndarray:
-        return np.asarray(self.slope * raw + self.shifts)
+        return self._possible(self.slope * raw + self.shifts)
+
+    def _possible(self, values: np.ndarray) -> np.ndarray:
+        return np.maximum(values, 0.0) if self.never_negative else values
 
     def classes(self, raw: np.ndarray) -> np.ndarray:
         """Class codes for calibrated scores."""
@@ -45,7 +50,7 @@ class Decision(Struct, frozen=True):
 
     def range_of(self, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         at, below, above = np.array(self.bands).T
-        return predicted + np.interp(predicted, at, below), predicted + np.interp(
+        return self._possible(predicted + np.interp(predicted, at, below)), predicted + np.interp(
             predicted, at, above
         )
 
@@ -60,10 +65,16 @@ def _places(capacity: float, n_rows: int) -> int:
 
 
 def decide(
-    loss: Loss, y: np.ndarray, raw: np.ndarray, options: Options, batch_rows: int
+    loss: Loss,
+    y: np.ndarray,
+    raw: np.ndarray,
+    options: Options,
+    batch_rows: int,
+    never_negative: bool,
 ) -> Decision:
     if not loss.n_classes:
-        return Decision(1.0, [0.0], bands=_bands(y, raw[:, 0]))
+        unbanded = Decision(1.0, [0.0], never_negative=never_negative)
+        return replace(unbanded, bands=_bands(y, unbanded.calibrated(raw)[:, 0]))
     slope, shifts = _calibration(loss, y, raw)
     shares = probabilities(slope * raw + shifts)
     if loss.n_classes > 2:

@@ -15,6 +15,7 @@ from whyso.tables.joins import Join, plan_join
 from whyso.tables.readings import Reading
 from whyso.tables.typed import Table, type_table
 from whyso.workflow.audit.clock import event_date
+from whyso.workflow.audit.identity import is_place_or_thing
 from whyso.workflow.dataset import Dataset
 from whyso.workflow.options import FILE_ORDER, NONE, Options
 from whyso.workflow.target import Target, read_target
@@ -40,6 +41,7 @@ def take_in(source: TableSource, target_name: str, options: Options) -> Intake:
     options = _with_real_names(options, table.cells, target_name)
     unused = [name for name in options.drop if name not in needed]
     columns = _columns(table, [name for name in table.readings if name not in unused])
+    table = _with_codes_as_categories(table, columns, target_name, options)
     try:
         dtype = cells.frame[target_name].dtype
         target, y = read_target(columns.pop(target_name), dtype, options.task, options.positive)
@@ -75,6 +77,18 @@ def _columns(table: Table, names: Sequence[str]) -> dict[str, Column]:
     }
 
 
+def _with_codes_as_categories(
+    table: Table, columns: dict[str, Column], target: str, options: Options
+) -> Table:
+    """Shop 12 is not twice shop 6. This also changes those of `columns`."""
+    readings, told = dict(table.readings), {target, *map(table.cells.find, options.kinds)}
+    for name, column in columns.items():
+        if column.kind == "number" and name not in told and is_place_or_thing(column):
+            readings[name] = Reading(name, "category")
+            columns[name] = Column.of(readings[name].parse(table.frame[name]).values, "category")
+    return replace(table, readings=readings)
+
+
 def _joined(
     cells: Cells, target: str, options: Options, kinds: dict[str, str], unused: list[str]
 ) -> tuple[Table, list[Join]]:
@@ -103,9 +117,15 @@ def _joined(
             raise DataError(f"Two side tables have {listed(clash)}. Rename it in {side.name}.")
         if all(column.is_null().all() for column in added):
             raise DataError(
-                f"No row of {cells.name} finds a row of {side.name} by {listed(join.needs)}. "
-                "Check that the two cover the same keys and dates."
+                f"No row of {cells.name} finds a row of {join.name} by {listed(join.needs)}. "
+                "Check that the two cover the same keys and dates, and that the side table has no "
+                "date but the one from which each of its rows was known."
             )
+        found = max(column.count() for column in added)
+        few = (
+            f"Only {found:,} of {added.height:,} rows find a row of {join.name} by "
+            f"{listed(join.needs)}."
+        )
         readings = {name: replace(reading, name=name) for name, reading in join.values}
         if join.time:
             readings[join.age_column] = Reading(join.age_column, "number")
@@ -114,7 +134,11 @@ def _joined(
         wider = replace(
             table.cells,
             frame=table.cells.frame.hstack(added),
-            warnings=(*table.cells.warnings, *side.warnings),
+            warnings=(
+                *table.cells.warnings,
+                *side.warnings,
+                *([few] if 2 * found < added.height else []),
+            ),
         )
         table = Table(wider, table.readings | readings, table.frame.hstack(added), table.unreadable)
     return table, joins

@@ -134,7 +134,7 @@ class Model:
         )
         claim = reasons.claim(0, name, raw[0, 0] if classes is None else classes[0])
         prediction = self._outcomes(raw, classes)["prediction"][0]
-        data = {
+        data: dict[str, Any] = {
             "row": row,
             "ids": ids,
             "prediction": prediction,
@@ -144,6 +144,16 @@ class Model:
         if batch.flags[0]:
             claim += f" Take care: {batch.flags[0]}."
         path = reasons.path(0, self.form) if self.card.training.learner == "tree" else []
+        if classes is None and self.card.decision.never_negative and data["raw"] < 0:
+            lift, data["raw"] = -data["raw"], 0.0
+            path.append(
+                Why(
+                    f"The sum below is under 0, which {self.card.target.name} never was, so it "
+                    "is raised to 0.",
+                    "floor",
+                    {"contribution": lift},
+                )
+            )
         return Why(claim, "prediction", data, lambda: [*path, *reasons.because(0)])
 
     def save(self, path: StrPath, inputs: Iterable[StrPath] = ()) -> None:

@@ -69,7 +69,14 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
         tried = try_candidates(candidates, in_threads(lambda fold: encode(data, fold), folds))
         tried.sort(key=lambda one: one.loss)
         best = tried[0]
-        decision = decide(data.loss, data.y[best.rows], best.raw, options, len(split.test))
+        decision = decide(
+            data.loss,
+            data.y[best.rows],
+            best.raw,
+            options,
+            len(split.test),
+            bool(data.y[split.train].min() >= 0),
+        )
 
         watcher().stage("Fitting the winner")
         held, drift = np.concatenate([split.test, split.returning]), _drift(plan)
@@ -113,7 +120,7 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
             joins=intake.joins,
             features=features,
             form=form.name,
-            decision=decision,
+            decision=replace(decision, never_negative=False) if data.y.min() < 0 else decision,
             profiles=[profile_of(data.columns[name], share) for name, share in relied.items()],
             findings=by_urgency(findings),
             evaluation=evaluation,

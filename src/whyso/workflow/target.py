@@ -92,6 +92,9 @@ def read_target(
         )
     whole = bool((values % 1 == 0).all())
     few = len(values) <= min(_MOST_NUMBERED_CLASSES, rows.sum() // _ROWS_A_NUMBERED_CLASS)
+    # 0, 1, 2... each rarer than the last, down to a thin tail, are counts.
+    falling = len(values) >= 4 and values[0] == 0 and (np.diff(rows[1:]) <= 0).all()
+    few = few and not (falling and rows[-1] < rows.max() / 20)
     if task == "regression" or not (task or column.is_words or len(values) == 2 or (whole and few)):
         _check_numbers(column, values, positive)
         return Target(name, "regression", [], column.unit), y

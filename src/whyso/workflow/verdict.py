@@ -177,8 +177,8 @@ def _how_good(card: Card) -> Iterator[str]:
         yield f"It was right on {shown['accuracy']} of the test rows."
         if worst < best:
             yield (
-                f"It found {percent(worst)} of {target.label(hardest)}, its hardest class, and "
-                f"{percent(best)} of {target.label(easiest)}."
+                f"It found {percent(worst)} of “{target.label(hardest)}”, its hardest class, and "
+                f"{percent(best)} of “{target.label(easiest)}”."
             )
     else:
         yield (
@@ -284,7 +284,9 @@ def _checks(card: Card) -> list[str]:
 
     leaks = [found for found in card.findings if found.is_leak and found.action != "asked"]
     asked = [found for found in card.findings if found.action == "asked" and found.kind != "timing"]
-    checks = [found.message for found in (*leaks, *of("reading", "untested class"), *asked)]
+    checks = [
+        found.message for found in (*leaks, *of("reading", "slips", "untested class"), *asked)
+    ]
     if len(checks) > _MOST_CHECKS:
         checks[_MOST_CHECKS - 1 :] = [
             f"The report has {len(checks) - _MOST_CHECKS + 1} more such findings."
@@ -292,19 +294,19 @@ def _checks(card: Card) -> list[str]:
     if timing := of("timing"):
         stakes = [(found.columns[0], found.evidence[-1].data) for found in timing]
         names = joined(
-            f"{name} ({metric_text(card, data['metric'], data['without'])} without it)"
+            f"{metric_text(card, data['metric'], data['without'])} without {name}"
             for name, data in stakes
         )
         score = metric_text(card, card.evaluation.metric, stakes[0][1]["score"])
         checks.append(
-            f"Do you know these when you predict? Validation {card.evaluation.metric} of "
-            f"{score} leans on {names}."
+            f"Do you know {joined(name for name, _ in stakes)} when you predict? Validation "
+            f"{card.evaluation.metric} is {score}, and would be {names}."
         )
     sliced = [one for one in card.evaluation.subgroups if one.asked and one.higher]
     if worse := [f"{one.column} {one.value} ({joined(one.higher)})" for one in sliced]:
         checks.append(f"Errors are clearly higher for {joined(worse)}.")
     aside = [found.columns[0] for found in of("id", "entity", "constant")]
-    notes = [f"Set aside as ids or constants: {joined(aside)}."] if aside else []
+    notes = [f"Set aside as ids or constants (--keep overrides): {joined(aside)}."] if aside else []
     notes += [found.message for found in of("unlabelled")]
     if unreadable := [found.columns[0] for found in of("unreadable")]:
         notes.append(f"Some cells could not be read, and count as blank, in {joined(unreadable)}.")

@@ -39,7 +39,7 @@ def test_forests_do_as_well_as_scikit_learns(n_classes, ours, peer):
                 np.eye(n_classes)[y[TEST]] if n_classes else y[TEST], predicted
             )
         )
-    assert losses[0] < 1.01 * losses[1]
+    assert losses[0] < 1.015 * losses[1]  # Either moves by half a percent with its seed.
     assert ours.feature_importances_ == pytest.approx(peer.feature_importances_, abs=0.02)
 
 

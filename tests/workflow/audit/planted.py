@@ -21,6 +21,7 @@ def table(random, classes, lead=None):
     columns["c0"] = (
         [f"level {value:+.0f}" for value in causes[:, 0]] if shape == 1 else columns["c0"]
     )
+    columns["age"] = random.integers(18, 80, n)
     columns["kind"] = random.choice(list("abcde"), n)
     columns["sparse"] = np.where(random.random(n) < 0.4, np.nan, random.normal(size=n).round(2))
     if classes:
@@ -61,6 +62,9 @@ CLASS_LEAKS = {
     "presence": lambda r, y, x: {"leak": np.where(_flipped(r, y), r.normal(size=len(y)), np.nan)},
     "partial presence": lambda r, y, x: {
         "leak": np.where(y & (r.random(len(y)) < 0.6), r.normal(size=len(y)), np.nan)
+    },
+    "default": lambda r, y, x: {
+        "leak": y * (r.random(len(y)) < 0.7) * r.gamma(2, 400, len(y)).round()
     },
     "threshold": lambda r, y, x: {"leak": _score_behind(r, y)},
     "threshold on a difference": lambda r, y, x: {"leak": (_score_behind(r, y) / 4 + x).round(3)},

@@ -45,7 +45,7 @@ def test_planted_leaks_are_held_out_and_honest_columns_are_not():
         ("logarithm", False, "log(y) = leak"),
         ("dates", False, "y = leak − opened (in days)"),
         ("dates", True, "y is 1 when leak − opened (in days) > 30.5"),
-        ("threshold", True, "y is 1 when leak < 59.9"),
+        ("threshold", True, "y is 1 when leak < 60"),
     ],
 )
 def test_a_formula_is_shown_and_its_other_columns_are_asked_about(kind, classes, formula):

@@ -75,7 +75,7 @@ def test_a_date_that_leaks_is_no_clock():
     "columns",
     [
         {"patient": PEOPLE},
-        {"shop_id": pl.Series([f"S{person}" for person in PEOPLE])},
+        {"driver_id": pl.Series([f"S{person}" for person in PEOPLE])},
         {
             "who": PEOPLE,
             "age": RANDOM.integers(20, 80, 100)[PEOPLE],
@@ -169,7 +169,7 @@ def test_drift_in_file_order_is_scored_and_asked_about():
 
 def test_odd_rows_and_columns_are_noted():
     frame = customers(n_classes=0).with_columns(rare=np.arange(N) == 3)
-    frame[10, "outcome"], frame[20, "outcome"] = 9999.0, None
+    frame[10, "outcome"], frame[20, "outcome"] = 400.0, None
     found = kinds(whyso.audit(frame, "outcome").findings)
     assert found["outliers"].why().because[1].data["rows"] == [11]
     assert found["unlabelled"].why().because[0].data == {"count": 1, "rows": [21]}
@@ -185,3 +185,28 @@ def test_flipped_labels_are_pointed_at(run):
     y[flipped] ^= True
     found = kinds(run(pl.DataFrame(X).with_columns(outcome=y), "outcome").findings)["mislabelled"]
     assert {item.data["row"] - 1 for item in found.why().because} >= set(flipped)
+
+
+def test_a_shop_is_a_category_to_learn_about():
+    shop, week = np.divmod(np.arange(N), 50)
+    sales = RANDOM.lognormal(5, 0.5, 30)[shop] * RANDOM.lognormal(0, 0.2, N)
+    frame = pl.DataFrame(
+        {"store_id": shop, "week": np.datetime64("2024-01-01") + 7 * week, "outcome": sales}
+    )
+    model = whyso.learn(frame, "outcome")
+    assert (model.evaluation.split, model.evaluation.score > 0.7) == ("time", True)
+    assert model.predict(frame)["flag"].is_null().all()
+
+
+def test_a_trend_is_no_leak():
+    years = pl.DataFrame({"year": np.arange(1960, 2024), "x": RANDOM.normal(size=64)})
+    plan = plan_of(years.with_columns(outcome=np.arange(64) / 2 + RANDOM.normal(0, 0.7, 64)))
+    assert (plan.clock.name, plan.leaks) == ("year", [])
+
+
+def test_one_slip_in_the_target_does_not_drown_the_rest():
+    frame = customers(n_classes=0)
+    frame[7, "outcome"] = 999_999.0
+    model = whyso.learn(frame, "outcome")
+    assert model.evaluation.score > 0.6
+    assert "Left out as slips" in str(model)

@@ -30,7 +30,14 @@ class _AdaBoost(TreeEstimator):
         """Replay the fit on its training rows: each round's error, vote and rows' weights."""
         check_is_fitted(self)
         training = self._training_rows(X, y, sample_weight, reset=False)
-        return replay(self.trees_, self.estimator_weights_, training, self._n_classes, self._plan)
+        return replay(
+            self.trees_,
+            self.estimator_weights_,
+            self._stretch,
+            training,
+            self._n_classes,
+            self._plan,
+        )
 
     def _fit(self, training: Rows, X: Any) -> None:
         self._plan = AdaPlan(
@@ -48,6 +55,7 @@ class _AdaBoost(TreeEstimator):
             n_jobs=self.n_jobs,
             time_limit=self.time_limit,
         ).unless_interrupted()
+        self._stretch = result.stats["stretch"]
         self.trees_, gains = result.answer, result.stats["gains"]
         self.estimator_errors_, self.estimator_weights_ = (
             np.array(result.stats["errors"]),

@@ -18,6 +18,7 @@ class Design:
     def __init__(self, X: np.ndarray, level_counts: np.ndarray) -> None:
         self._X, self._level_counts = X, level_counts
         self._centres, self._scales = np.zeros(X.shape[1]), np.ones(X.shape[1])
+        self._medians = np.zeros(X.shape[1])
         self._numbers = np.flatnonzero(level_counts == 0)
         self._flagged: list[np.ndarray] = []  # For each feature, the codes that have a column.
         scaled = np.zeros((len(X), len(self._numbers)), order="F")
@@ -26,6 +27,7 @@ class Design:
             present = X[known, feature]
             if len(present) and np.ptp(present) > 0:
                 self._centres[feature], self._scales[feature] = present.mean(), present.std() or 1
+                self._medians[feature] = np.quantile(present, 0.5, method="lower")
                 scaled[known, place] = (present - present.mean()) / self._scales[feature]
         rows, places, width = [], [], 0
         for x, n_levels in zip(X.T, level_counts, strict=True):
@@ -48,7 +50,7 @@ class Design:
     def form(self, coefficients: np.ndarray, intercept: np.ndarray) -> Linear:
         """`coefficients` is (columns of the matrix, outputs)."""
         n_features, n_outputs = len(self._centres), len(intercept)
-        slopes, offsets, blanks = np.zeros((3, n_features, n_outputs))
+        slopes, blanks = np.zeros((2, n_features, n_outputs))
         slopes[self._numbers] = (
             coefficients[: len(self._numbers)] / self._scales[self._numbers, None]
         )
@@ -62,14 +64,13 @@ class Design:
             effects = np.zeros((max(n_levels, 1) + 1, n_outputs))
             effects[codes] = coefficients[own]
             mean = shares[own] @ coefficients[own]
+            if not n_levels:  # A number is measured from its median, which one giant cannot move.
+                mean = slopes[feature] * (self._medians[feature] - self._centres[feature])
             intercept += mean
             effects -= mean
-            # A blank that training never saw is an average row, not the dropped level.
+            # A blank that training never saw is a typical row, not the dropped level.
             blanks[feature] = effects[-1] if np.isnan(self._X[:, feature]).any() else 0
-            offsets[feature] = 0 if n_levels else effects[0]
             levels.append(effects[:n_levels])
             at = own.stop
         starts = np.concatenate([[0], np.cumsum(self._level_counts)])
-        return Linear(
-            intercept, self._centres, slopes, offsets, blanks, starts, np.concatenate(levels)
-        )
+        return Linear(intercept, self._medians, slopes, blanks, starts, np.concatenate(levels))

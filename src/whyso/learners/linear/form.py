@@ -12,9 +12,10 @@ from whyso.learners.forms import Form, check, rows_for
 
 @dataclass(frozen=True, eq=False)
 class Linear(Form):
-    """A number's term is `slope * (x - centre) + offset`; a category's is its level's effect.
+    """A number's term is `slope * (x - centre)`, and a category's is its level's effect.
 
-    Every term averages 0 over the training rows, so the terms are the exact contributions.
+    A number's term is 0 at its median, and a category's averages 0, so the intercept is a typical
+    row's score and the terms are the exact contributions.
     """
 
     name = "linear"
@@ -22,7 +23,6 @@ class Linear(Form):
     intercept: np.ndarray  # (outputs,)
     centres: np.ndarray  # (features,)
     slopes: np.ndarray  # (features, outputs) for each unit of the feature
-    offsets: np.ndarray  # (features, outputs) the term of a number at its centre
     blanks: np.ndarray  # (features, outputs) the term of a missing value or an unknown code
     level_starts: np.ndarray  # (features + 1,) a category's rows in `levels`; a number has none
     levels: np.ndarray  # (all levels, outputs)
@@ -31,7 +31,7 @@ class Linear(Form):
         shape = (len(self.centres), len(self.intercept))
         check(self.intercept.ndim == self.centres.ndim == 1, "the intercept is misshapen")
         check(
-            self.slopes.shape == self.offsets.shape == self.blanks.shape == shape,
+            self.slopes.shape == self.blanks.shape == shape,
             "the slopes are misshapen",
         )
         starts = self.level_starts
@@ -75,5 +75,4 @@ class Linear(Form):
             else:
                 known = np.isfinite(x)
                 term = np.where(known, x - self.centres[feature], 0)[:, None] * self.slopes[feature]
-                term += self.offsets[feature]
             yield np.where(known[:, None], term, self.blanks[feature])

@@ -89,33 +89,42 @@ def adaboost(
             rounds, "Growing trees", total=plan.rounds, time_limit=time_limit, steps=steps
         )
     votes = np.maximum(rounds.votes, _LEAST_ERROR)
+    level, stretch = (0.0, 0.0) if n_classes else _line(rounds.summed / votes.sum(), training)
     for tree, vote in zip(rounds.grown, votes, strict=True):
         if n_classes > 2:
             tree.values[:] = (
                 2 * vote * (np.eye(n_classes)[tree.values.argmax(axis=1)] - 1 / n_classes)
             )
+        elif n_classes:
+            tree.values[:] = np.where(tree.values > 0.5, 2 * vote, -2 * vote)
         else:
-            tree.values[:] = (
-                np.where(tree.values > 0.5, 2 * vote, -2 * vote)
-                if n_classes
-                else tree.values * vote / votes.sum()
-            )
+            tree.values[:] *= stretch * vote / votes.sum()
     gains = gains_by_column(rounds.grown, binned.bins)
     stats = {
         **run.stats,
         "rounds": len(votes),
         "errors": rounds.errors,
         "votes": votes.tolist(),
+        "stretch": stretch,
         "gains": gains,
     }
-    trees = assemble(rounds.grown, binned.bins, np.zeros(rounds.grown[0].values.shape[1]))
+    trees = assemble(rounds.grown, binned.bins, np.full(rounds.grown[0].values.shape[1], level))
     return Result(
         trees, "stopped" if run.stopped_by else "solved", stats, lambda: _why(stats), run.steps
     )
 
 
+def _line(mean: np.ndarray, training: Rows) -> tuple[float, float]:
+    """Small trees' mean hugs the middle, so it is stretched by least squares."""
+    (spread, together), _ = np.cov(mean, training.y, aweights=training.weights, bias=True)
+    stretch = (
+        float(np.clip(together / spread, 0.5, 3)) if spread > 1e-12 * np.mean(mean**2) else 1.0
+    )
+    return float(np.average(training.y - stretch * mean, weights=training.weights)), stretch
+
+
 def replay(
-    trees: Trees, votes: np.ndarray, training: Rows, n_classes: int, plan: AdaPlan
+    trees: Trees, votes: np.ndarray, stretch: float, training: Rows, n_classes: int, plan: AdaPlan
 ) -> Iterator[Round]:
     """Each round again, from the training rows: a model does not keep their weights."""
     weights = _Weights(training, n_classes, plan)
@@ -124,7 +133,7 @@ def replay(
         if n_classes:
             yield weights.update(raw.argmax(axis=1) if n_classes > 2 else raw[:, 0] > 0)
         else:
-            yield weights.update(raw[:, 0] * votes.sum() / vote)
+            yield weights.update(raw[:, 0] * votes.sum() / (vote * stretch))
 
 
 class _Rounds:
@@ -136,6 +145,7 @@ class _Rounds:
         )
         if self.bootstrap:
             grower.weigh(weights.given)
+        self.summed = np.zeros(len(weights.y))  # Each vote times its prediction.
         self.errors: list[float] = []
         self.votes: list[float] = []
 
@@ -149,6 +159,7 @@ class _Rounds:
                 self.grown.append(tree)
                 self.errors.append(error)
                 self.votes.append(vote)
+                self.summed += max(vote, _LEAST_ERROR) * predicted
                 self.done += 1
             # A perfect tree leaves nothing to stress, and one no better than chance nothing to add.
             if (

@@ -128,7 +128,8 @@ class TreeReader:
         ]
 
     def _by_category(self, node: int, feature: int) -> list[Branch]:
-        tree, branches, taken = self.tree, [], set[float]()
+        tree, taken = self.tree, set[float]()
+        branches: list[Branch] = []
         while not branches or (
             self.chained is not None and self.chained[node] and tree.feature[node] >= 0
         ):

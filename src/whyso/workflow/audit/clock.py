@@ -114,7 +114,7 @@ def _can_split(data: Dataset, times: np.ndarray) -> bool:
     late = times >= np.quantile(times, 0.8)
     late = late if not late.all() else times > times.min()
     both_sides = np.ptp(y[late]) > 0 and np.ptp(y[~late]) > 0
-    return bool(both_sides and (data.loss.n_classes > 2 or abs(auc(y == 1, times) - 0.5) < 0.35))
+    return bool(both_sides and (data.loss.n_classes > 2 or abs(auc(y == 1, times) - 0.5) < 0.46))
 
 
 def _as_years(column: Column) -> np.ndarray | None:

@@ -30,6 +30,19 @@ def blame(
         [strongest], f"Of the formula's columns, {strongest} says most about the answer alone."
     )
     if formula.label is not None:
+        # In actual > plan neither says much alone. The later holds the earlier, so varies more.
+        if len(names) == 2 and abs(alone[names[0]] - alone[names[1]]) < 0.1:
+            wider = max(
+                names,
+                key=lambda name: np.nanstd(
+                    np.log(terms[name])
+                    if formula.log_columns and (terms[name] > 0).all()
+                    else terms[name]
+                ),
+            )
+            return Blame(
+                [wider], f"Neither says much more than the other alone, and {wider} varies more."
+            )
         return by_strength
     adding = [name for name in names if formula.weights[name] > 0]
     if len(adding) == 1:

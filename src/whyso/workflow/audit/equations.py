@@ -43,21 +43,14 @@ def equations(numbers: dict[str, np.ndarray], dates: set[str], y: np.ndarray) ->
             yield from _verified(chosen, X[:, terms], y[rows], log_columns, log_target)
     for name, column in numbers.items():
         known = np.isfinite(column)
-        order = np.lexsort((y[known], column[known]))
-        steps = np.diff(y[known][order])[np.diff(column[known][order]) > 0]
-        rises, falls = (steps > 0).sum(), (steps < 0).sum()
-        if (
-            name not in dates
-            and max(rises, falls) >= 50
-            and min(rises, falls) <= max(rises, falls) / 100
-        ):
-            yield Formula(
-                {name: 1.0},
-                0.0,
-                1 - min(rises, falls) / len(steps),
-                int(known.sum()),
-                monotone=True,
-            )
+        for way in (1, -1) if name not in dates else ():
+            # Rows that tie are put against the way, so that only equal targets pass among them.
+            steps = np.diff(way * y[known][np.lexsort((-way * y[known], column[known]))])
+            along, against = (steps > 0).sum(), (steps < 0).sum()
+            if along >= 50 and against <= along / 100:
+                yield Formula(
+                    {name: 1.0}, 0.0, 1 - against / len(steps), int(known.sum()), monotone=True
+                )
 
 
 def _likely_terms(X: np.ndarray, y: np.ndarray) -> Iterator[list[int]]:

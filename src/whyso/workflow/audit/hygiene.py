@@ -16,6 +16,7 @@ RARE_CLASS_ROWS = 20
 _NEARLY_ALL = 0.995
 _MOST_ROWS_NAMED = 10
 _BLOCKS = 10
+_SLIP = 100
 
 
 def constant_finding(column: Column) -> Finding | None:
@@ -62,7 +63,7 @@ def reading_findings(table: Table, data: Dataset) -> Iterator[Finding]:
     name = data.target.name
     for warning in table.cells.warnings:
         yield Finding(
-            "reading", [], "noted", warning, [evidence("Its missing cells count as blank.")]
+            "reading", [], "noted", warning, [evidence("What is missing counts as blank.")]
         )
     if unlabelled := table.frame.height - len(data):
         rows = np.setdiff1d(np.arange(table.frame.height), data.positions)[:_MOST_ROWS_NAMED] + 1
@@ -160,6 +161,30 @@ def untested_classes(data: Dataset, confusion: list[list[int]]) -> Iterator[Find
         message = f"No test row has the class {labels}, so it could not be evaluated."
         found = evidence(f"The whole table has {counted(rows.sum())} of it.", rows=rows)
         yield Finding("untested class", [data.target.name], "noted", message, [found])
+
+
+def without_slips(data: Dataset) -> tuple[Dataset, list[Finding]]:
+    """Leave out the few targets, such as 999999, so far out that they would drown all others."""
+    low, high = np.quantile(data.y, [0.02, 0.98], method="nearest")
+    beyond = np.maximum(data.y - high, low - data.y)
+    slips = beyond > _SLIP * (high - low)
+    few = 0 < slips.sum() <= max(2, len(data) / 200)
+    # A heavy tail thins out gradually, and is real.
+    if (
+        data.has_classes
+        or high == low
+        or not few
+        or beyond[slips].min() < 20 * beyond[~slips].max()
+    ):
+        return data, []
+    rows, name = data.positions[slips][:_MOST_ROWS_NAMED] + 1, data.target.name
+    message = (
+        f"Left out as slips, since {name} is over {_SLIP} times its usual range away: rows "
+        f"{joined(rows)}."
+    )
+    usual = f"{data.target.show(low)} to {data.target.show(high)}"
+    found = evidence(f"The middle 96% of values run from {usual}.", rows=rows, count=slips.sum())
+    return data.take(np.flatnonzero(~slips)), [Finding("slips", [name], "noted", message, [found])]
 
 
 def _outlying_targets(data: Dataset) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from whyso.workflow.findings import Evidence, evidence
 
 _LEAST_ENTITIES = 20
 _LEAST_NAMED_ENTITIES = 8
+_ROWS_A_THING = 10
 _PAIRS = 2000
 _PLAINLY_ID = {"id", "ids", "uid", "uuid", "guid", "#", "mrn"}
 
@@ -22,7 +23,7 @@ class Entity(NamedTuple):
     traits: int  # How many other columns stay with it.
 
 
-def id_evidence(column: Column) -> Evidence | None:
+def id_evidence(column: Column, y: np.ndarray) -> Evidence | None:
     values = column.values[column.present]
     if not len(values) or column.kind == "date" or not (column.is_words or _is_whole(values)):
         return None
@@ -38,7 +39,11 @@ def id_evidence(column: Column) -> Evidence | None:
         )
     steps = np.diff(values)
     packed = np.ptp(values) < 2 * len(values) and distinct >= 0.98 * len(values)
-    if packed and ((steps >= 0).all() or (steps <= 0).all() or len(values) >= 100):
+    if (
+        packed
+        and "rank" not in words_of(column.name)
+        and ((steps >= 0).all() or (steps <= 0).all() or len(values) >= 100)
+    ):
         return evidence(
             f"It counts the rows, with {distinct:,} nearly consecutive numbers.", **facts
         )
@@ -47,7 +52,7 @@ def id_evidence(column: Column) -> Evidence | None:
     # Amounts spread over magnitudes, and end in zeros; serial numbers of one length do neither.
     serial = values.min() >= 1e8 and len(str(int(values.min()))) == len(str(int(values.max())))
     if serial and (
-        (unique and (values % 10 != 0).mean() > 0.5)
+        (unique and (values % 10 != 0).mean() > 0.5 and not _moves_with(values, y[column.present]))
         or (distinct < _LEAST_ENTITIES and _plainly_id(column.name))
     ):
         return evidence(
@@ -65,6 +70,19 @@ def find_entity(columns: Columns, candidates: list[str]) -> Entity | None:
 def is_personal(name: str) -> bool:
     """Whether a column that repeats is named as the id of something, and so unfit to store."""
     return _plainly_id(name) or _named_entity(name)
+
+
+def is_place_or_thing(column: Column) -> bool:
+    """A shop or a product with many rows is a category to learn about, and not an id."""
+    words = [
+        word
+        for word in words_of(column.name)
+        if word not in ("name", "code") and not hints(word, "id")
+    ]
+    if len(words) != 1 or not hints(words[0].removesuffix("id"), "thing") or column.kind == "date":
+        return False
+    values = column.values[column.present]
+    return _is_whole(values) and 0 < _ROWS_A_THING * len(np.unique(values)) <= len(values)
 
 
 def repeats(column: Column) -> np.ndarray | None:
@@ -151,6 +169,10 @@ def _agreement(column: Column, these: np.ndarray, those: np.ndarray) -> float:
     else:
         apart, by_chance = np.abs(a - b).mean() ** 2, np.abs(a - strangers).mean() ** 2
     return float(1 - apart / by_chance) if (a != strangers).mean() > 0.1 else 0.0
+
+
+def _moves_with(values: np.ndarray, y: np.ndarray) -> bool:
+    return bool(np.ptp(y) > 0 and abs(np.corrcoef(values, y)[0, 1]) > 4 / np.sqrt(len(y)))
 
 
 def _is_whole(values: np.ndarray) -> bool:

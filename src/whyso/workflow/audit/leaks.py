@@ -18,6 +18,7 @@ from whyso.tables.splits import dealt_folds
 from whyso.workflow.audit.clock import spread_dates
 from whyso.workflow.audit.culprits import blame, later_date
 from whyso.workflow.audit.formulas import find_formula
+from whyso.workflow.audit.one_sided import one_sided_columns
 from whyso.workflow.audit.strength import Alone, Direction, Judge
 from whyso.workflow.candidates import HURRIED
 from whyso.workflow.dataset import Dataset
@@ -42,14 +43,17 @@ class _Suspect(NamedTuple):
     gap: str = ""  # The pair of dates, where it is their difference that tells.
 
 
-def find_leaks(data: Dataset, keep: Sequence[str]) -> list[Finding]:
-    """Audit `data`'s columns. Those in `keep` are reported, and never held out."""
+def find_leaks(data: Dataset, keep: Sequence[str], clock: Sequence[str]) -> list[Finding]:
+    """Audit `data`'s columns. Those in `keep` are reported, and never held out.
+
+    The columns of the `clock` may predict as well as they like alone: that is a trend.
+    """
     judge = Judge(data)
     if not judge.questions:
         return []
-    found, broken = _formulas(data, judge, keep)
+    found, broken = _formulas(data, judge, keep, clock)
     rest = data.only([name for name in data.columns if name not in broken])
-    return found + (list(_strong_columns(rest, judge, keep)) if rest.columns else [])
+    return found + (list(_strong_columns(rest, judge, keep, clock)) if rest.columns else [])
 
 
 def _verdict(
@@ -88,7 +92,9 @@ def _with_spread_dates(data: Dataset) -> tuple[dict[str, Column], dict[str, list
     return columns, behind
 
 
-def _formulas(data: Dataset, judge: Judge, keep: Sequence[str]) -> tuple[list[Finding], set[str]]:
+def _formulas(
+    data: Dataset, judge: Judge, keep: Sequence[str], clock: Sequence[str]
+) -> tuple[list[Finding], set[str]]:
     columns, behind = _with_spread_dates(data)
     rows, target = data.sample(np.arange(len(data)), _FORMULA_ROWS), data.target
     sample, broken = take(columns, rows), set[str]()
@@ -97,6 +103,11 @@ def _formulas(data: Dataset, judge: Judge, keep: Sequence[str]) -> tuple[list[Fi
     while len(findings) < _MOST_FORMULAS and (
         formula := find_formula(sample, data.y[rows], target.n_classes)
     ):
+        if all(name in clock for term in formula.weights for name in behind[term]):
+            sample = {
+                name: column for name, column in sample.items() if name not in formula.weights
+            }
+            continue
         text = formula.text(
             target.name, "" if formula.label is None else target.label(formula.label)
         )
@@ -154,28 +165,22 @@ def _suspects(data: Dataset, judge: Judge) -> Iterator[_Suspect]:
             )
 
 
-def _one_sided(data: Dataset, judge: Judge) -> Iterator[tuple[str, bool, int, np.ndarray]]:
-    """Columns that are filled in, or blank, only for rows of one class: side, class and rows."""
-    for name, column in data.columns.items():
-        for filled in (True, False) if judge.classes and not column.present.all() else ():
-            rows = column.present == filled
-            counts = np.bincount(data.y[rows].astype(int), minlength=2)
-            label = int(counts.argmax())
-            if counts[label] >= 0.99 * rows.sum() and rows.sum() * (data.y != label).mean() >= 8:
-                yield name, filled, label, rows
-
-
-def _strong_columns(data: Dataset, judge: Judge, keep: Sequence[str]) -> Iterator[Finding]:
+def _strong_columns(
+    data: Dataset, judge: Judge, keep: Sequence[str], clock: Sequence[str]
+) -> Iterator[Finding]:
     suspects = {
-        one.name: one for one in sorted(_suspects(data, judge), key=lambda one: one.alone.score)
+        one.name: one
+        for one in sorted(_suspects(data, judge), key=lambda one: one.alone.score)
+        if one.gap or one.name not in clock
     }
-    one_sided = [case for case in _one_sided(data, judge) if case[0] not in suspects]
+    one_sided = [case for case in one_sided_columns(data) if case.name not in clock]
     folds = dealt_folds(np.arange(len(data)), data.y, data.units, data.has_classes, data.seed)
     if not (suspects or one_sided) or not folds:
         return
     # All the suspects go at once, since twins would cover for each other.
-    rest = Trials(data, folds, HURRIED).without([*suspects, *(case[0] for case in one_sided)])
+    rest = Trials(data, folds, HURRIED).without([*suspects, *(case.name for case in one_sided)])
     shares = probabilities(rest.raw) if judge.classes else rest.raw
+    proved = {case.name for case in one_sided if case.proof(rest.rows, shares)}
     cases = {
         name: _weigh(data, judge, one, rest.rows, shares)
         for name, one in reversed(suspects.items())
@@ -193,7 +198,7 @@ def _strong_columns(data: Dataset, judge: Judge, keep: Sequence[str]) -> Iterato
                     )
                 )
             yield from _verdict(kind, [name], facts, found, keep)
-        elif name not in keep:
+        elif name not in keep and name not in proved:
             yield Finding(
                 "strong",
                 [name],
@@ -201,32 +206,9 @@ def _strong_columns(data: Dataset, judge: Judge, keep: Sequence[str]) -> Iterato
                 f"{facts} It stays in. Is it known when you predict?",
                 found,
             )
-    for name, filled, label, rows in one_sided:
-        tested = rows[rest.rows]
-        expected, seen = (
-            (1 - shares[tested, label]).sum(),
-            (data.y[rest.rows][tested] != label).sum(),
-        )
-        expected, seen = (count * rows.sum() / max(tested.sum(), 1) for count in (expected, seen))
-        if expected >= max(8 if (data.y == label).mean() < 0.5 else 15, 20 * seen):
-            state, outcome = (
-                "filled in" if filled else "blank",
-                f"{data.target.name} is {data.target.label(label)}",
-            )
-            facts = (
-                f"{name} is {state} only where {outcome}, so being {state} gives the answer away."
-            )
-            claim = (
-                f"Of its {rows.sum():,} such rows, the other columns would expect about "
-                f"{expected:,.0f} to turn out otherwise, and {(data.y[rows] != label).sum()} do."
-            )
-            yield from _verdict(
-                "presence",
-                [name],
-                facts,
-                [evidence(claim, rows=rows.sum(), expected=expected)],
-                keep,
-            )
+    for case in one_sided:
+        if case.name not in guilty and (proof := case.proof(rest.rows, shares)):
+            yield from _verdict("presence", [case.name], case.facts, [proof], keep)
 
 
 def _weigh(
@@ -242,9 +224,10 @@ def _weigh(
     clear_lead = lead > max(0.01, 1.5 * np.sqrt(max(1 - rest, 0) * 0.25 / fewest))
     far_ahead = clear_lead and 1 - rest > (1.5 if direction == "effect" else 3) * (1 - alone.score)
     is_copy = alone.is_flag and alone.score >= 0.9999 and fewest >= 20
-    is_leak = is_copy or (
-        far_ahead and alone.score >= _bars(judge, alone)[_DIRECTIONS.index(direction)]
-    )
+    # Last year's salary, beside columns that say nothing, looks just like a copy of this year's.
+    blind = direction == "unclear" and not judge.classes and rest < 0.1
+    bar = _bars(judge, alone)[_DIRECTIONS.index("cause" if blind else direction)]
+    is_leak = is_copy or (far_ahead and alone.score >= bar)
     what = suspect.gap or (
         f"Whether {suspect.name} is filled in"
         if suspect.by_presence

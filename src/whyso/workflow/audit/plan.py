@@ -10,7 +10,14 @@ from whyso.tables.columns import Column, dense_codes
 from whyso.tables.splits import PARTS, Split, group_split, random_split, time_split
 from whyso.workflow.audit import hygiene
 from whyso.workflow.audit.clock import Clock, all_clocks, choose_clock, named_clock
-from whyso.workflow.audit.identity import Entity, find_entity, id_evidence, is_personal, repeats
+from whyso.workflow.audit.identity import (
+    Entity,
+    find_entity,
+    id_evidence,
+    is_personal,
+    is_place_or_thing,
+    repeats,
+)
 from whyso.workflow.audit.leaks import SAMPLE_ROWS, find_leaks
 from whyso.workflow.dataset import Dataset
 from whyso.workflow.findings import Finding, evidence
@@ -33,7 +40,7 @@ class Plan:
 
 
 def make_plan(intake: Intake) -> Plan:
-    data, options = intake.data, intake.options
+    (data, slips), options = hygiene.without_slips(intake.data), intake.options
     offered = {name: column for name, column in data.columns.items() if name not in options.drop}
     findings = [found for column in offered.values() if (found := hygiene.constant_finding(column))]
     varied = _without(list(offered), findings)
@@ -49,12 +56,16 @@ def make_plan(intake: Intake) -> Plan:
     groups = _groups(data.columns[entity.name], copies) if entity else None
     data = replace(data, units=copies if groups is None else groups)
     clock = _clock(data, options, clocks, groups)
+    if clock and entity and entity.name in inputs:  # Then what is learned of each must carry over.
+        data = replace(data, units=copies)
     # The audit sees no test row. If the clock proves to be a leak, the test rows change.
     while True:
         split = _split(data, clock, groups, copies)
         _check_split(intake, split, clock, entity)
         leaks = find_leaks(
-            data.only(inputs).take(data.sample(split.train, SAMPLE_ROWS)), options.keep
+            data.only(inputs).take(data.sample(split.train, SAMPLE_ROWS)),
+            options.keep,
+            clock.columns if clock else [],
         )
         held = [name for found in leaks if found.action == "held out" for name in found.columns]
         if options.time or clock is None or set(held).isdisjoint(clock.columns):
@@ -69,7 +80,8 @@ def make_plan(intake: Intake) -> Plan:
         merged = hygiene.find_copies(data.only(inputs).columns)
         split = _without_straddling(split, merged) if merged.max() < copies.max() else split
     findings += [
-        *hygiene.reading_findings(intake.table, data),
+        *hygiene.reading_findings(intake.table, intake.data),
+        *slips,
         *hygiene.row_findings(data.only(inputs), copies),
     ]
     leaking = [
@@ -102,7 +114,12 @@ def _usable(intake: Intake, inputs: list[str], findings: list[Finding]) -> list[
 def _entity(data: Dataset, options: Options, names: list[str]) -> Entity | None:
     if options.group is None:
         return find_entity(
-            data.only(names).columns, [name for name in names if name not in data.orders]
+            data.only(names).columns,
+            [
+                name
+                for name in names
+                if name not in data.orders and not is_place_or_thing(data.columns[name])
+            ],
         )
     if options.group == NONE:
         return None
@@ -114,14 +131,14 @@ def _naming_findings(data: Dataset, names: list[str], entity: Entity | None) -> 
     if entity:
         message = (
             f"{entity.name} names someone or something with several rows. The model does not use "
-            "or store it."
+            "or store it, unless you give --keep."
         )
         findings.append(Finding("entity", [entity.name], "held out", message, entity.evidence))
     for name in names:
         column = data.columns[name]
-        if (entity and name == entity.name) or name in data.orders:
+        if (entity and name == entity.name) or name in data.orders or is_place_or_thing(column):
             continue
-        found = id_evidence(column)
+        found = id_evidence(column, data.y)
         if not found and is_personal(name) and (sizes := repeats(column)) is not None:
             found = evidence(
                 f"It has {counted(len(sizes), 'value', 'different values')}.", distinct=len(sizes)
