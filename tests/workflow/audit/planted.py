@@ -80,6 +80,7 @@ NUMBER_LEAKS = {
     "parts": lambda r, y, x: _parts(r, y),
     "product": lambda r, y, x: {"leak": (y * x).round(2)},
     "ratio": lambda r, y, x: {"leak": (y / x).round(4)},
+    "bands": lambda r, y, x: {"leak": np.array(["low", "mid", "top"])[np.digitize(y, [190, 210])]},
     "logarithm": lambda r, y, x: {"leak": np.log(y).round(4)},
     "dates": lambda r, y, x: _dates(r, y),
 }

@@ -110,7 +110,7 @@ def _verified(
         slack = own_slack + (np.abs(weights) * steps / 2 / (raw if log_columns else 1)).sum(axis=-1)
         misses = np.abs(errors - constant)
         share = (
-            misses <= np.minimum(np.maximum(slack, 0.005 * _spread(y)), 2.5 * _FINE * _spread(y))
+            misses <= np.minimum(np.maximum(slack, 0.005 * _spread(y)), _FINE * _spread(y))
         ).mean()
         found = Formula(
             dict(zip(columns, weights.tolist(), strict=True)),
@@ -123,7 +123,7 @@ def _verified(
         to_the_digit = float((misses <= own_slack).mean())
         if to_the_digit >= 0.99 and np.median(own_slack) <= 0.2 * _spread(y):
             yield replace(found, share=to_the_digit)
-        elif share >= _LEAST_SHARE and np.median(slack) <= _FINE * _spread(y):
+        elif share >= _LEAST_SHARE:
             yield found
         elif len(weights) > 1 and (np.abs(weights) == 1).all() and not (log_columns or log_target):
             amounts = np.sort(np.unique(errors.round(6), return_counts=True)[1])[::-1]

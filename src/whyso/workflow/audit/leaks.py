@@ -15,6 +15,7 @@ from whyso.display.text import counted, joined, percent
 from whyso.learners.losses import probabilities
 from whyso.tables.columns import Column, take
 from whyso.tables.splits import dealt_folds
+from whyso.workflow.audit.bands import band_edges
 from whyso.workflow.audit.clock import spread_dates
 from whyso.workflow.audit.culprits import blame, later_date
 from whyso.workflow.audit.formulas import find_formula
@@ -52,6 +53,15 @@ def find_leaks(data: Dataset, keep: Sequence[str], clock: Sequence[str]) -> list
     if not judge.questions:
         return []
     found, broken = _formulas(data, judge, keep, clock)
+    for name, column in data.columns.items() if not data.has_classes else ():
+        if name not in broken and name not in clock and (edges := band_edges(column, data.y)):
+            cuts = joined(map(data.target.show, edges))
+            facts = (
+                f"A formula gives it from the answer: {name} is {data.target.name} cut at {cuts}."
+            )
+            proof = evidence("No two of its values overlap in any row.", edges=edges)
+            found += _verdict("formula", [name], facts, [proof], keep)
+            broken.add(name)
     rest = data.only([name for name in data.columns if name not in broken])
     return found + (list(_strong_columns(rest, judge, keep, clock)) if rest.columns else [])
 

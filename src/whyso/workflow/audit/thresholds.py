@@ -42,7 +42,7 @@ def thresholds(
             errors, cut = _best_cut(total, own)
             # Dates are logged to the day, so a rule between two of them slips at its edge.
             allowed = 0.08 if is_date[terms].sum() == 2 == len(terms) else 0.004 if fitted else 0.01
-            if errors <= allowed * rarer and _is_crowded(total, cut):
+            if errors <= allowed * rarer and is_crowded(total, cut):
                 chosen = {names[at]: float(weights[at]) for at in terms}
                 yield Formula(chosen, -cut, 1 - errors / len(own), len(own), log, label=label)
 
@@ -98,7 +98,7 @@ def _best_cut(total: np.ndarray, truth: np.ndarray) -> tuple[int, float]:
     return int(errors[best]), float(values[best : best + 2].mean())
 
 
-def _is_crowded(total: np.ndarray, cut: float) -> bool:
+def is_crowded(total: np.ndarray, cut: float) -> bool:
     """A rule cuts through a crowd. Two species that a measure tells apart leave a gap instead."""
     below, above = np.unique(total[total < cut]), np.unique(total[total > cut])
     if min(len(below), len(above)) < 3:
