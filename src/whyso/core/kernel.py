@@ -57,6 +57,11 @@ def subkernel(function: Function) -> Function:
     )
 
 
+def vector_subkernel(function: Function) -> Function:
+    """A subkernel whose loop becomes vector instructions only if it is optimised alone."""
+    return _compiled(function, no_cpython_wrapper=True, forceinline=True)
+
+
 def summing_subkernel(function: Function) -> Function:
     """A subkernel that may add in any order, which lets a sum use vector instructions."""
     return _compiled(function, no_cpython_wrapper=True, fastmath={"reassoc"})

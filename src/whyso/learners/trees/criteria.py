@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from whyso.core.kernel import subkernel
+from whyso.core.kernel import subkernel, vector_subkernel
 from whyso.learners.trees.binning import MISSING
 from whyso.learners.trees.workspace import GINI, LOW_BITS
 
@@ -72,7 +72,7 @@ def _as_gain(highest: int) -> float:
     return np.int64(highest).view(np.float64) if highest >= 0 else -1.0
 
 
-@subkernel
+@vector_subkernel
 def score_newton(
     lefts: np.ndarray, offset: int, terms: Terms, l2: float, gains: np.ndarray
 ) -> float:
@@ -92,7 +92,7 @@ def score_newton(
     return _as_gain(highest)
 
 
-@subkernel
+@vector_subkernel
 def most_gain(lefts: np.ndarray, offset: int, terms: Terms) -> float:
     """No less than any Newton scorer would give, found several times as fast in float32.
 
