@@ -4,13 +4,16 @@ import argparse
 import json
 import os
 import platform
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from importlib import import_module, metadata
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from benchmarks.runner import Unavailable, measure, summary
 
-AREAS = ("boosting", "prediction", "forests", "accuracy", "command")
+AREAS = ("boosting", "prediction", "forests", "accuracy", "svm", "automl", "labels", "command")
 PACKAGES = (
     "whyso numba numpy polars scikit-learn scikit-learn-intelex lightgbm xgboost xgboost-cpu "
     "woodelf-explainer"
@@ -27,6 +30,20 @@ def machine() -> dict[str, object]:
     }
     versions = {name: installed[name] for name in PACKAGES.split() if name in installed}
     return {"cpu": cpu, "cores": os.cpu_count(), "python": platform.python_version(), **versions}
+
+
+def _results(area: ModuleType, only: str, repeats: int | None) -> Iterator[dict[str, Any]]:
+    """An area lists its `CASES`, or gives its `results` itself."""
+    try:
+        yield from area.results(only) if hasattr(area, "results") else ()
+    except Unavailable as reason:
+        print(f"{area.__name__}: skipped, as {reason}", flush=True)
+    for case in getattr(area, "CASES", ()):
+        try:
+            if only in case.name:
+                yield measure(case, repeats or case.repeats)
+        except Unavailable as reason:
+            print(f"{case.name}: skipped, as {reason}", flush=True)
 
 
 def main() -> None:
@@ -47,16 +64,15 @@ def main() -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
     results = []
     for area in options.areas or AREAS:
-        for case in import_module(f"benchmarks.{area}").CASES:
-            if options.only not in case.name:
-                continue
-            try:
-                results.append({"area": area, **measure(case, options.repeats or case.repeats)})
-                print(summary(results[-1]), flush=True)
-            except Unavailable as reason:
-                print(f"{case.name}: skipped, as {reason}", flush=True)
+        module, own = import_module(f"benchmarks.{area}"), []
+        for result in _results(module, options.only, options.repeats):
+            own.append(result)
+            results.append({"area": area, **result})
+            print(summary(result), flush=True)
             record = {"date": now.isoformat(), "machine": machine(), "results": results}
             out.write_text(json.dumps(record, indent=1))
+        if own and hasattr(module, "conclusion"):
+            print(*module.conclusion(own), sep="\n")
     print(f"Record: {out}")
 
 

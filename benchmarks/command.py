@@ -55,11 +55,11 @@ def _first_run() -> Entry:
 
 def _audit(rows: int, n_classes: int) -> Entry:
     """What the audit adds to `learn`: its checks, and its fits without the leading columns."""
+    from whyso.core.threads import libraries_alone
     from whyso.workflow.audit.plan import make_plan
     from whyso.workflow.candidates import HURRIED
     from whyso.workflow.intake import take_in
     from whyso.workflow.options import Options
-    from whyso.workflow.project import our_threads
     from whyso.workflow.questions import with_stakes
     from whyso.workflow.selection import Trials
 
@@ -70,7 +70,7 @@ def _audit(rows: int, n_classes: int) -> Entry:
     intake = take_in(frame, "outcome", Options())
 
     def audit() -> int:
-        with our_threads():
+        with libraries_alone():
             plan = make_plan(intake)
             trials = Trials(plan.data.only([*plan.inputs, *plan.leaks]), plan.split.folds, HURRIED)
             with_stakes(plan, trials, dict.fromkeys(plan.inputs[:3], 0.3), ())

@@ -59,18 +59,22 @@ def measure(case: Case, repeats: int) -> dict[str, Any]:
             process.join()
     for name in pipes:
         results[name]["seconds"] = statistics.median(results[name]["runs"])
+    return outcome(case.name, case.target, results)
+
+
+def outcome(case: str, target: str, contestants: dict[str, Any]) -> dict[str, Any]:
     ratios = {
-        name: results[name]["seconds"] / results[OURS]["seconds"] for name in pipes if name != OURS
+        name: own["seconds"] / contestants[OURS]["seconds"]
+        for name, own in contestants.items()
+        if name != OURS and "seconds" in own
     }
-    return {
-        "case": case.name,
-        "target": case.target,
-        "contestants": results,
-        "times_as_fast": ratios,
-    }
+    return {"case": case, "target": target, "contestants": contestants, "times_as_fast": ratios}
 
 
 def summary(result: dict[str, Any]) -> str:
+    if "figures" in result:  # It is no race.
+        figures = "  ".join(f"{name} {value:.3f}" for name, value in result["figures"].items())
+        return f"{result['case']:18}{figures}"
     lines = [result["case"] + (f"  (target: {result['target']})" if result["target"] else "")]
     for name, own in result["contestants"].items():
         if "unavailable" in own:

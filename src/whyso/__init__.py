@@ -9,8 +9,12 @@ if TYPE_CHECKING:
     from whyso.core.result import Result as Result
     from whyso.core.why import Why as Why
     from whyso.tables.typed import read_table as read_table
+    from whyso.workflow.groups.model import Clustering as Clustering
+    from whyso.workflow.groups.project import cluster as cluster
+    from whyso.workflow.labels.outcome import Labelling as Labelling
+    from whyso.workflow.labels.project import label as label
+    from whyso.workflow.loading import load as load
     from whyso.workflow.model import Model as Model
-    from whyso.workflow.model import load as load
     from whyso.workflow.project import audit as audit
     from whyso.workflow.project import learn as learn
 
@@ -23,7 +27,11 @@ __all__, __getattr__, __dir__ = lazy_exports(
     Why="core.why",
     read_table="tables.typed",
     Model="workflow.model",
-    load="workflow.model",
+    load="workflow.loading",
+    cluster="workflow.groups.project",
+    Clustering="workflow.groups.model",
+    label="workflow.labels.project",
+    Labelling="workflow.labels.outcome",
     audit="workflow.project",
     learn="workflow.project",
 )

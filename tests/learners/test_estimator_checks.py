@@ -11,11 +11,13 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import whyso
 from whyso import learners
 
-KINDS = [getattr(learners, name) for name in learners.__all__]
+KINDS = [getattr(learners, name) for name in learners.__all__ if "Error" not in name]
 
 
 def small(kind, **settings):
-    return kind(**{"n_estimators": 10} if "Forest" in kind.__name__ else {}, **settings)
+    quick = {"For": {"n_estimators": 10}, "MLP": {"max_iter": 15, "learning_rate_init": 0.01}}
+    known = {name: value for name, value in settings.items() if name in kind().get_params()}
+    return kind(**quick.get(kind.__name__[:3], {}), **known)
 
 
 @pytest.mark.filterwarnings("default")

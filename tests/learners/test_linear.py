@@ -21,7 +21,7 @@ def by_hand(X):
 @pytest.mark.parametrize("missing", [0, 0.1])
 def test_it_equals_scikit_learn_and_its_contributions_add_up(n_classes, missing):
     X, y = arrays(800, n_classes, missing=missing)
-    form = fit_linear(X, y, LEVELS, loss_for(n_classes), [30, 2])[1]
+    form = fit_linear(Design(X, LEVELS), y, loss_for(n_classes), [30, 2])[1]
     if n_classes:
         expected = (
             LogisticRegression(C=1 / 2, tol=1e-9, max_iter=999)
@@ -42,7 +42,7 @@ def test_more_columns_than_rows():
     random = np.random.default_rng(0)
     X, y = random.normal(size=(20, 50)), random.normal(size=20)
     scaled = (X - X.mean(axis=0)) / X.std(axis=0)
-    form = fit_linear(X, y, np.zeros(50, int), loss_for(0), [3])[0]
+    form = fit_linear(Design(X, np.zeros(50, int)), y, loss_for(0), [3])[0]
     assert form.raw(X)[:, 0] == pytest.approx(Ridge(3).fit(scaled, y).predict(scaled))
 
 
@@ -57,5 +57,5 @@ def test_three_cities_become_two_columns():
 
 def test_a_blank_that_training_never_saw_is_a_typical_value():
     X, y = arrays(300, 0)
-    form = fit_linear(X + np.array([100, 0, 0, 0, 0, 0]), y, LEVELS, loss_for(0), [1])[0]
+    form = fit_linear(Design(X + np.array([100, 0, 0, 0, 0, 0]), LEVELS), y, loss_for(0), [1])[0]
     assert form.contributions(np.full((1, 6), np.nan))[0, 0, :-1] == pytest.approx(0)

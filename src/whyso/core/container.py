@@ -46,19 +46,19 @@ def write_container(
 
 
 @contextmanager
-def open_container(path: StrPath, kind: str) -> Iterator[tuple[Any, Arrays]]:
-    """Give the content and arrays. Whatever the block finds wrong with them counts as damage."""
+def open_container(path: StrPath, *kinds: str) -> Iterator[tuple[str, Any, Arrays]]:
+    """Give the kind, content and arrays. What the block finds wrong with them is damage."""
     with reading(path) as file:
         if file.read(2) != b"PK":
             raise _not_a_model(path)
         try:
             with zipfile.ZipFile(file) as archive:
-                header = _read_header(archive, path, kind)
+                header = _read_header(archive, path, kinds)
                 members = [item for item in archive.infolist() if item.filename.endswith(".npy")]
                 if sum(member.file_size for member in members) > MAX_ARRAY_BYTES:
                     raise ValueError(f"its arrays exceed {MAX_ARRAY_BYTES >> 30} GB")
                 arrays = {item.filename[:-4]: _as_array(archive.read(item)) for item in members}
-            yield header["content"], arrays
+            yield header["kind"], header["content"], arrays
         except ModelFileError:
             raise
         except (*_DAMAGE, WhysoError) as error:
@@ -67,7 +67,7 @@ def open_container(path: StrPath, kind: str) -> Iterator[tuple[Any, Arrays]]:
             ) from error
 
 
-def _read_header(archive: zipfile.ZipFile, path: StrPath, kind: str) -> Any:
+def _read_header(archive: zipfile.ZipFile, path: StrPath, kinds: tuple[str, ...]) -> Any:
     if _HEADER not in archive.namelist():
         raise _not_a_model(path)
     if archive.getinfo(_HEADER).file_size > MAX_HEADER_BYTES:
@@ -78,8 +78,8 @@ def _read_header(archive: zipfile.ZipFile, path: StrPath, kind: str) -> Any:
             f"{path} has model format {header['format']}, from a newer whyso. This is whyso "
             f"{__version__}, which reads formats up to {FORMAT_VERSION}. Upgrade whyso to open it."
         )
-    if header["kind"] != kind:
-        raise ModelFileError(f"{path} holds a {header['kind']}, and a {kind} is needed here.")
+    if header["kind"] not in kinds:
+        raise ModelFileError(f"{path} holds a {header['kind']}, and a {kinds[0]} is needed here.")
     return header
 
 

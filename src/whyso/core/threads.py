@@ -4,12 +4,14 @@ Threads live for one call, so nothing is left behind to break a fork or a second
 """
 
 import os
+import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cache
-from typing import TypeVar
+from functools import cache, lru_cache
+from typing import Any, TypeVar
 
 from whyso.core.errors import OptionError
 
@@ -18,6 +20,8 @@ Output = TypeVar("Output")
 
 _cancellations: ContextVar[tuple[threading.Event, ...]] = ContextVar("cancellations", default=())
 _allowance: ContextVar[int | None] = ContextVar("allowance", default=None)
+_library_lock = threading.Lock()
+_library_limits: list[Any] = []
 
 
 def thread_count(n_jobs: int | None = None) -> int:
@@ -62,6 +66,29 @@ def in_blocks(
 ) -> None:
     """Call `function` on each run of `block` rows. Ctrl-C is heard between two of them."""
     in_threads(function, (slice(at, at + block) for at in range(0, n_rows, block)), n_jobs)
+
+
+@contextmanager
+def libraries_alone() -> Iterator[None]:
+    """Keep BLAS to one thread: ours fill the cores, and its own would vary its rounding.
+
+    The setting is the whole process's, so the last block to end restores it.
+    """
+    with _library_lock:
+        _library_limits.append(_libraries(len(sys.modules)).limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _library_lock:
+            _library_limits.pop().restore_original_limits()
+
+
+@lru_cache(maxsize=1)
+def _libraries(n_modules: int) -> Any:
+    """Looking for them takes milliseconds, and only an import can bring another."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def cancelled() -> bool:

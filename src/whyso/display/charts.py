@@ -1,12 +1,13 @@
 """Charts as plain Plotly descriptions, in one set of colours that colour-blind readers can tell."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
 from whyso.display.text import clipped
 
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#8a8f98"
+_INK = "#1f2328"
 PALETTE = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 
 Chart = dict[str, Any]
@@ -18,6 +19,12 @@ class Series(NamedTuple):
     y: Sequence[float | None]
     mode: str = "lines+markers"
     colour: str | None = None
+
+
+class Dots(NamedTuple):
+    name: str
+    places: Sequence[Sequence[float]]  # (x, y) of each
+    labels: Sequence[str]
 
 
 def bars(
@@ -85,13 +92,69 @@ def lines(
     return _chart(traces, _axis(x_title) | ticks | named, _axis(y_title) | ticks, height)
 
 
+def scatter(
+    groups: Sequence[Dots],
+    ringed: Dots,
+    centres: Mapping[str, Sequence[Sequence[float]]],
+    x_title: str,
+    y_title: str,
+) -> Chart:
+    """Dots by group, with numbered centres that a slider moves through their iterations."""
+
+    def trace(dots: Dots, **marker: Any) -> dict[str, Any]:
+        return {
+            "name": _plain(clipped(dots.name, 70)),
+            **{axis: [place[at] for place in dots.places] for at, axis in enumerate("xy")},
+            "text": list(map(_plain, dots.labels)),
+            "mode": "markers",
+            "marker": marker,
+            "hovertemplate": "%{text}<extra></extra>",
+        }
+
+    symbols = ("circle", "diamond", "square", "triangle-up")
+    traces = [
+        trace(
+            dots,
+            size=6,
+            opacity=0.6,
+            color=PALETTE[at % len(PALETTE)],
+            symbol=symbols[at // len(PALETTE) % len(symbols)],
+        )
+        for at, dots in enumerate(groups)
+    ]
+    traces.append(trace(ringed, size=14, symbol="circle-open", color=_INK))
+    numbers = [str(at + 1) for at in range(len(groups))]
+    frames = [
+        trace(Dots("", places, numbers), size=22, color="#fff", line={"color": _INK, "width": 1.5})
+        for places in centres.values()
+    ]
+    traces.append(frames[-1] | {"mode": "markers+text", "showlegend": False})
+    chart = _chart(traces, _axis(x_title), _axis(y_title), 580 + 20 * min(len(groups), 12))
+    moves = [
+        {
+            "label": name,
+            "method": "restyle",
+            "args": [{"x": [one["x"]], "y": [one["y"]]}, [len(traces) - 1]],
+        }
+        for name, one in zip(centres, frames, strict=True)
+    ]
+    slider = {
+        "steps": moves,
+        "active": len(moves) - 1,
+        "pad": {"t": 50},
+        "currentvalue": {"prefix": "Centres after iteration "},
+    }
+    chart["layout"] |= {"sliders": [slider] * (len(moves) > 1), "showlegend": len(groups) <= 20}
+    return chart
+
+
 def _chart(
     traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], height: int
 ) -> Chart:
     layout = {
         "height": height,
         "margin": {"l": 10, "r": 14, "t": 10, "b": 10},
-        "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#1f2328"},
+        "font": {"family": "system-ui, sans-serif", "size": 12, "color": _INK},
         "paper_bgcolor": "#fff",
         "plot_bgcolor": "#fff",
         "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"},

@@ -14,7 +14,7 @@ from whyso.tables.columns import Column
 from whyso.tables.features.plain import Category
 from whyso.tables.readings import Reading
 from whyso.tables.typed import date_order
-from whyso.workflow.card import Card, Profile
+from whyso.workflow.card import Profile, Schema
 
 LEAST_ROWS_TO_STOP = 30
 RELIED_ON = 0.02
@@ -36,7 +36,9 @@ def profile_of(column: Column, reliance: float) -> Profile:
     return Profile(column.name, reliance, float(1 - column.present.mean()), zeros, spread)
 
 
-def read_batch(card: Card, cells: Cells, sides: Sequence[TableSource], dates: str | None) -> Batch:
+def read_batch(
+    card: Schema, cells: Cells, sides: Sequence[TableSource], dates: str | None
+) -> Batch:
     """`dates` says how this table orders days and months, if not as the training table did."""
     cells, flags = _with_side_tables(card, cells, sides)
     names = card.features.columns
@@ -93,7 +95,7 @@ def _flag(
 
 
 def _with_side_tables(
-    card: Card, cells: Cells, sides: Sequence[TableSource]
+    card: Schema, cells: Cells, sides: Sequence[TableSource]
 ) -> tuple[Cells, list[pl.Series]]:
     used = [name for join in card.joins for name in join.columns if name in card.features.columns]
     if not sides and all(cells.find(name) for name in used):
@@ -114,7 +116,7 @@ def _with_side_tables(
     return replace(cells, frame=frame), flags
 
 
-def check_batch(card: Card, batch: Batch, name: str) -> None:
+def check_batch(card: Schema, batch: Batch, name: str) -> None:
     """Stop where a column that the model relies on has changed its unit or gone blank."""
     if len(batch.flags) >= LEAST_ROWS_TO_STOP and (faults := list(_faults(card, batch))):
         raise DataError(
@@ -123,7 +125,7 @@ def check_batch(card: Card, batch: Batch, name: str) -> None:
         )
 
 
-def _faults(card: Card, batch: Batch) -> Iterator[str]:
+def _faults(card: Schema, batch: Batch) -> Iterator[str]:
     renamed = {
         encoder.label
         for encoder in card.features.encoders

@@ -3,19 +3,23 @@
 Each has one setting that validation chooses, such as the rounds of boosting or a penalty.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from whyso.core.errors import OptionError
+import numpy as np
+
+from whyso.display.text import counted
+from whyso.learners.blend import blended
+from whyso.learners.calibration import calibration
 from whyso.learners.forms import Form
-from whyso.learners.linear.fitting import fit_linear
+from whyso.learners.rows import Rows
 from whyso.learners.trees.boosting import BoostingPlan, boost
-from whyso.learners.trees.growing import Growth, Rows
-from whyso.workflow import plain_learners
+from whyso.learners.trees.growing import Growth
 from whyso.workflow.material import Material
-from whyso.workflow.options import Options
+from whyso.workflow.smooth_learners import additives
+
+_WORSE_IN_A_ROW = 2
 
 
 class Path(NamedTuple):
@@ -46,37 +50,63 @@ class Boosted:
     name: str
     plan: BoostingPlan
     time_limit: float | None = None
+    head_start: float = 0.0  # The trees go on from this share of the additive model.
+    bagged: bool = False  # It ships as the mean of one on all rows, and one without each fifth.
 
     def path(self, material: Material, validation: Rows) -> Path:
+        start = self._start(material)
         result = boost(
             material.rows,
             material.loss,
             self._sized(material),
             material.is_category,
             validation=validation,
+            start=start,
             seed=material.seed,
             time_limit=self.time_limit,
         ).unless_interrupted()
-        per_round = result.answer.n_outputs
-        losses, stopped = result.stats["validation_loss"], result.status == "stopped"
-        return Path(losses, lambda setting: result.answer.first((setting + 1) * per_round), stopped)
+        trees, losses = result.answer, result.stats["validation_loss"]
+        return Path(
+            losses,
+            lambda setting: _after(start, trees.first((setting + 1) * trees.n_outputs)),
+            result.status == "stopped",
+        )
 
     def fit(self, material: Material, setting: int, growth: float) -> Form:
-        rounds = max(1, min(round((setting + 1) * growth**0.5), self.plan.rounds))
-        plan = replace(self._sized(material), rounds=rounds)
-        result = boost(material.rows, material.loss, plan, material.is_category, seed=material.seed)
-        return result.unless_interrupted().answer
+        start, n = self._start(material), len(material.parts)
+
+        def grown(rows: Rows, salt: int) -> Form:
+            rounds = round((setting + 1) * (growth * len(rows.y) / n) ** 0.5)
+            plan = replace(self._sized(material), rounds=max(1, min(rounds, self.plan.rounds)))
+            given = rows, material.loss, plan, material.is_category
+            return boost(*given, start=start, seed=material.seed + salt).unless_interrupted().answer
+
+        parts = np.unique(material.parts) if self.bagged and np.ptp(material.parts) else ()
+        bag = [grown(material.rows.take(material.parts != part), 1 + int(part)) for part in parts]
+        weights = [0.5, *[0.5 / len(bag)] * len(bag)] if bag else [1.0]
+        return _after(start, blended([grown(material.rows, 0), *bag], weights))
 
     def describe(self, setting: int) -> str:
-        return f"{setting + 1} rounds at a rate of {self.plan.learning_rate:g}"
+        rounds = counted(setting + 1, "round", "rounds")
+        return f"{rounds} at a rate of {self.plan.learning_rate:g}" + ", bagged" * self.bagged
 
     def hurried(self) -> "Boosted":
         growth = replace(HURRIED.plan.growth, max_leaves=min(self.plan.growth.max_leaves or 16, 16))
         return replace(HURRIED, plan=replace(HURRIED.plan, growth=growth))
 
+    def _start(self, material: Material) -> Form | None:
+        if not self.head_start:
+            return None
+        baseline = material.loss.baseline(material.rows.y)
+        return additives(material, (1,))[0].toward(baseline, self.head_start)
+
     def _sized(self, material: Material) -> BoostingPlan:
         least = min(self.plan.growth.min_leaf_rows, max(2, len(material.rows.y) // 25))
         return replace(self.plan, growth=replace(self.plan.growth, min_leaf_rows=least))
+
+
+def _after(start: Form | None, trees: Form) -> Form:
+    return blended([start, trees], [1, 1]) if start else trees
 
 
 @dataclass(frozen=True)
@@ -85,17 +115,36 @@ class Tuned:
 
     name: str
     wording: str  # Of a value.
-    values: tuple[float, ...]
-    fit_each: Callable[[Material, Sequence[float]], Sequence[Form]]
+    values: tuple[Any, ...]
+    # If it gives an iterator, values are tried only for as long as they do better.
+    fit_each: Callable[[Material, Sequence[Any]], Iterable[Form]]
     quick_value: float | None = None
+    is_overconfident: bool = False  # Or timid: its scores are judged as they will be calibrated.
+    most_trial_rows: int | None = None  # For comparing the values.
 
     def path(self, material: Material, validation: Rows) -> Path:
-        forms = self.fit_each(material, self.values)
-        losses = [material.loss.mean(validation.y, form.raw(validation.X)) for form in forms]
-        return Path(losses, forms.__getitem__)
+        trial = (
+            material.sample(self.most_trial_rows)
+            if self.most_trial_rows and self.values[1:]
+            else material
+        )
+        forms, losses = list[Form](), list[float]()
+        found = self.fit_each(trial, self.values)
+        raws = type(found[0]).raw_of_each(found, validation.X) if isinstance(found, list) else []
+        for place, form in enumerate(found):
+            raw = raws[place] if raws else form.raw(validation.X)
+            if self.is_overconfident and material.loss.n_classes:
+                slope, shifts = calibration(material.loss, validation.y, raw)
+                raw = slope * raw + shifts
+            forms, losses = [*forms, form], [*losses, material.loss.mean(validation.y, raw)]
+            if not raws and np.argmin(losses) <= place - _WORSE_IN_A_ROW:
+                break
+        if trial is material:
+            return Path(losses, lambda setting: forms[min(setting, len(forms) - 1)])
+        return Path(losses, lambda setting: self.fit(material, setting, 1))
 
     def fit(self, material: Material, setting: int, growth: float) -> Form:
-        return self.fit_each(material, self.values[setting : setting + 1])[0]
+        return next(iter(self.fit_each(material, self.values[setting : setting + 1])))
 
     def describe(self, setting: int) -> str:
         return self.wording.format(self.values[setting])
@@ -104,68 +153,12 @@ class Tuned:
         return HURRIED if self.quick_value is None else replace(self, values=(self.quick_value,))
 
 
-def _linear(material: Material, penalties: Sequence[float]) -> Sequence[Form]:
-    rows = material.rows
-    return fit_linear(rows.X, rows.y, material.level_counts, material.loss, penalties)
-
-
-def _growth(leaves: int, max_bins: int = 255) -> Growth:
-    return Growth(leaves, min_leaf_rows=20, min_leaf_hessian=1e-3, l2=3, max_bins=max_bins)
-
-
 HURRIED = Boosted(
-    "quick trees", BoostingPlan(_growth(16, max_bins=63), rounds=60, learning_rate=0.25, patience=5)
+    "quick trees",
+    BoostingPlan(
+        Growth(16, min_leaf_rows=20, min_leaf_hessian=1e-3, l2=3, max_bins=63),
+        rounds=60,
+        learning_rate=0.25,
+        patience=5,
+    ),
 )
-
-_ON_REQUEST = {
-    "tree": Tuned(
-        "decision tree",
-        "pruned at {:g} of the disorder",
-        (0.03, 0.01, 0.003, 0.001, 0.0003),
-        plain_learners.trees,
-        0.003,
-    ),
-    "forest": Tuned("random forest", "at least {:g} rows a leaf", (20, 5), plain_learners.forests),
-    "extra-trees": Tuned(
-        "extra trees",
-        "at least {:g} rows a leaf",
-        (10, 3),
-        partial(plain_learners.forests, extra=True),
-    ),
-    "adaboost": Tuned("AdaBoost", "trees of depth {:g}", (1, 3), plain_learners.adaboosts),
-}
-# By effort: the most rounds, the learning rate, and the leaves of the trees to try.
-_BOOSTING = {
-    "quick": (120, 0.2, (16,)),
-    "normal": (350, 0.1, (5, 31)),
-    "thorough": (2000, 0.03, (4, 12, 31, 95)),
-}
-_MANY_ROWS = 20_000  # Beyond this, a penalty hardly matters and small trees hardly win.
-_FITS_IN_A_PROJECT = 10
-
-
-def candidates_for(options: Options, n_rows: int, n_classes: int) -> list[Candidate]:
-    """The simplest first, since it wins a tie."""
-    if options.learner in _ON_REQUEST:
-        if options.loss not in (None, "squared"):
-            raise OptionError(f"The learner {options.learner} has only squared loss. Use boosting.")
-        return [_ON_REQUEST[options.learner]]
-    many = n_rows > _MANY_ROWS and options.effort != "thorough"
-    found: list[Candidate] = []
-    if options.learner in ("auto", "linear"):
-        found.append(
-            Tuned(
-                "linear model", "L2 penalty {:g}", (3,) if many else (300, 30, 3, 0.1), _linear, 3
-            )
-        )
-    if options.learner in ("auto", "boosting"):
-        rounds, rate, sizes = _BOOSTING[options.effort]
-        if n_classes > 2 and options.effort == "normal":  # Each round then grows a tree a class.
-            rounds, rate = rounds // 2, 2 * rate
-        limit = options.time_limit and options.time_limit / _FITS_IN_A_PROJECT
-        for leaves in sizes[-1:] if many else sizes:
-            plan = BoostingPlan(
-                _growth(leaves), rounds, rate, patience=round(2 / rate), tolerance=1e-5
-            )
-            found.append(Boosted(f"boosted trees of {leaves} leaves", plan, limit))
-    return found

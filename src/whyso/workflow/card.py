@@ -71,16 +71,19 @@ class Entry(Struct, frozen=True):
 
     name: str
     settings: str
+    weight: float  # In the model that ships.
     loss: float
     score: float | None
+    training_loss: float
+    training_score: float | None
 
 
 class Training(Struct, frozen=True):
     learner: str  # As the user asked for it.
-    leaderboard: list[Entry]  # The winner first.
+    leaderboard: list[Entry]  # What ships comes first.
     folds: int
     folds_kind: Literal["random", "time", "group"]
-    loss_by_round: list[float]  # Empty unless boosting won.
+    loss_by_round: list[float]  # Of the best boosted trees, if any were tried.
     learning_curve: list[tuple[int, float | None, float | None]]  # Rows, training, validation.
     stopped: bool  # By the time limit.
 
@@ -127,20 +130,31 @@ class Audit(Struct, frozen=True):
     findings: list[Finding]
 
 
-class Card(Struct, frozen=True):
+class Schema(Struct, frozen=True):
+    """How a model of any kind reads a table."""
+
     table: str
     rows: int
-    target: Target
     readings: list[Reading]  # Of every column.
     ids: list[str]
     joins: list[Join]
     features: Features
+    profiles: list[Profile]
+
+    def check(self) -> None:
+        described, used = {reading.name for reading in self.readings}, set(self.features.columns)
+        if not described >= used == {profile.name for profile in self.profiles}:
+            raise ValueError("its columns differ")
+
+
+class Card(Schema, frozen=True):
+    target: Target
     form: str
     decision: Decision
-    profiles: list[Profile]
     findings: list[Finding]
     evaluation: Evaluation
     training: Training
+    about: list[tuple[str, list[str]]]  # The form in its own terms: sentences, and their details.
     effects: list[Effect]
     pairs: list[Pair]
     notes: list[str]  # How the file was read.

@@ -23,6 +23,7 @@ class Dataset:
     units: np.ndarray  # Rows that share a unit are never on both sides of a random fold.
     orders: Mapping[str, Sequence[str]]
     seed: int
+    counts_words: bool = False
 
     def __len__(self) -> int:
         return len(self.y)
@@ -58,4 +59,6 @@ class Dataset:
         targets = self.y[:, None]
         if self.loss.n_classes > 2:
             targets = (targets == np.arange(self.loss.n_classes)).astype(np.float64)
-        return Lesson(targets, deal(self.y, self.units, self.has_classes, self.seed))
+        return Lesson(
+            targets, deal(self.y, self.units, self.has_classes, self.seed), self.counts_words
+        )

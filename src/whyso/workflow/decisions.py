@@ -9,12 +9,11 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from whyso.learners.calibration import calibration
 from whyso.learners.losses import Loss, probabilities
 from whyso.workflow.options import Options
 
 COVERAGE = 0.9
-_PRIOR_ROWS = 10.0  # How firmly calibration is held to "no change" when rows are few.
-_LEAST_SLOPE = 0.05
 _ROWS_A_BAND = 250
 _MOST_BANDS = 10
 
@@ -75,7 +74,7 @@ def decide(
     if not loss.n_classes:
         unbanded = Decision(1.0, [0.0], never_negative=never_negative)
         return replace(unbanded, bands=_bands(y, unbanded.calibrated(raw)[:, 0]))
-    slope, shifts = _calibration(loss, y, raw)
+    slope, shifts = calibration(loss, y, raw)
     shares = probabilities(slope * raw + shifts)
     if loss.n_classes > 2:
         favours = _favours(y, shares)
@@ -95,28 +94,6 @@ def decide(
         return Decision(slope, shifts)
     threshold = min(0.5, _balanced_threshold(shares[:, rare]))
     return Decision(slope, shifts, "rare class", threshold if rare else 1 - threshold)
-
-
-def _calibration(loss: Loss, y: np.ndarray, raw: np.ndarray) -> tuple[float, list[float]]:
-    """One slope and a shift for each output, so that contributions still add up."""
-    from scipy.optimize import minimize
-
-    centre = raw.mean(axis=0)
-    centred, outputs = raw - centre, raw.shape[1]
-    truth = (y[:, None] == np.arange(loss.n_classes))[:, -outputs:]
-    unchanged = np.array([1.0, *centre])
-
-    def objective(guess: np.ndarray) -> tuple[float, np.ndarray]:
-        scores, moved = guess[0] * centred + guess[1:], guess - unchanged
-        errors = probabilities(scores)[:, -outputs:] - truth
-        gradient = np.array([(errors * centred).sum(), *errors.sum(axis=0)]) + _PRIOR_ROWS * moved
-        return (loss.each(y, scores).sum() + _PRIOR_ROWS * moved @ moved / 2) / len(
-            y
-        ), gradient / len(y)
-
-    bounds = [(_LEAST_SLOPE, 3.0), *[(None, None)] * outputs]
-    slope, *levels = minimize(objective, unchanged, jac=True, bounds=bounds, tol=1e-9).x
-    return float(slope), (levels - slope * centre).tolist()
 
 
 def _cheapest_threshold(y: np.ndarray, risk: np.ndarray, miss: float, false_alarm: float) -> float:

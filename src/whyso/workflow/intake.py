@@ -17,6 +17,7 @@ from whyso.tables.typed import Table, type_table
 from whyso.workflow.audit.clock import event_date
 from whyso.workflow.audit.identity import is_place_or_thing
 from whyso.workflow.dataset import Dataset
+from whyso.workflow.labels.marks import without_model_labels
 from whyso.workflow.options import FILE_ORDER, NONE, Options
 from whyso.workflow.target import Target, read_target
 
@@ -31,9 +32,11 @@ class Intake:
     data: Dataset
 
 
-def take_in(source: TableSource, target_name: str, options: Options) -> Intake:
+def read_in(
+    source: TableSource | Cells, target_name: str, options: Options
+) -> tuple[Table, list[Join], Options, dict[str, Column]]:
+    """The typed table and its columns. `target_name` is spelt as in the table, or is empty."""
     cells = read_cells(source, encoding=options.encoding, sheet=options.sheet)
-    target_name = cells.require(target_name, "to predict")
     needed = {cells.find(name or "") for name in (options.time, options.group, *options.slices)}
     unused = [name for name in options.drop if cells.find(name) not in {*needed, target_name}]
     kinds = {**dict.fromkeys(options.order, "category"), **options.kinds}
@@ -42,13 +45,21 @@ def take_in(source: TableSource, target_name: str, options: Options) -> Intake:
     unused = [name for name in options.drop if name not in needed]
     columns = _columns(table, [name for name in table.readings if name not in unused])
     table = _with_codes_as_categories(table, columns, target_name, options)
+    for name, order in options.order.items():
+        _check_order(columns[name], order)
+    return table, joins, options, columns
+
+
+def take_in(source: TableSource, target_name: str, options: Options) -> Intake:
+    cells = read_cells(source, encoding=options.encoding, sheet=options.sheet)
+    target_name = cells.require(target_name, "to predict")
+    cells = without_model_labels(cells, target_name)
+    table, joins, options, columns = read_in(cells, target_name, options)
     try:
         dtype = cells.frame[target_name].dtype
         target, y = read_target(columns.pop(target_name), dtype, options.task, options.positive)
     except DataError as error:
         raise DataError(f"{cells.name}: {error}") from None
-    for name, order in options.order.items():
-        _check_order(columns[name], order)
     positions = np.arange(len(y))
     data = Dataset(
         columns,
@@ -59,6 +70,7 @@ def take_in(source: TableSource, target_name: str, options: Options) -> Intake:
         positions,
         options.order,
         int(options.seed),
+        counts_words=options.learner == "naive-bayes" and bool(target.labels),
     )
     labelled = np.flatnonzero(~np.isnan(y))
     if len(labelled) < MIN_LABELLED_ROWS:

@@ -8,13 +8,14 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from whyso.core.container import open_container, write_container
+from whyso.core.container import write_container
 from whyso.core.errors import OptionError
 from whyso.core.files import StrPath, writing
 from whyso.core.progress import watcher
 from whyso.core.why import Why
-from whyso.learners.forms import Form, check, form_named
+from whyso.learners.forms import Form, check
 from whyso.learners.losses import probabilities
+from whyso.learners.names import Names
 from whyso.tables.cells import Cells, TableSource, read_cells
 from whyso.tables.columns import Columns, take
 from whyso.workflow.batch import check_batch, read_batch
@@ -22,9 +23,10 @@ from whyso.workflow.card import Card, Evaluation
 from whyso.workflow.contributions import calibrated_contributions, parts_for
 from whyso.workflow.decisions import ranks
 from whyso.workflow.findings import Finding
+from whyso.workflow.naming import names_for
 from whyso.workflow.options import one_or_many
-from whyso.workflow.reasons import Reasons
-from whyso.workflow.row_ids import find_row, id_columns
+from whyso.workflow.reasons import Reasons, tree_path
+from whyso.workflow.row_ids import find_row, name_row, with_ids
 from whyso.workflow.verdict import verdict_text
 
 KIND = "table model"
@@ -46,11 +48,7 @@ class Model:
         check(self.form.n_outputs == outputs == len(card.decision.shifts), "its outputs differ")
         check(bool(card.decision.bands) != bool(card.target.labels), "its task is unclear")
         check(outputs == 1 or len(card.decision.favours) == outputs, "its classes differ")
-        described = {reading.name for reading in card.readings}
-        check(
-            described >= set(self.columns) == {one.name for one in card.profiles},
-            "its columns differ",
-        )
+        card.check()
 
     @property
     def columns(self) -> list[str]:
@@ -96,14 +94,10 @@ class Model:
             found |= self._top_reasons(
                 batch.columns, X, classes, min(reasons, len(self.card.features.encoders))
             )
-        ids = id_columns(self.card, cells, typed=not isinstance(table, pl.DataFrame))
-        if numbered and not ids:
-            found = {"row": pl.int_range(1, len(X) + 1, eager=True), **found}
-        for name, values in {**found, "flag": batch.flags}.items():
-            while name in ids:  # The user's own column keeps its name.
-                name += "_whyso"
-            ids[name] = values
-        return pl.DataFrame(ids)
+        found["flag"] = batch.flags
+        return with_ids(
+            self.card, cells, found, typed=not isinstance(table, pl.DataFrame), numbered=numbered
+        )
 
     def why(
         self,
@@ -124,14 +118,7 @@ class Model:
             classes = self._score(read_batch(self.card, cells, one_or_many(join), dates).columns)[2]
             classes = None if classes is None else classes[row : row + 1]
         reasons = self._reasons(batch.columns, X, classes)
-        ids = {
-            name: str(values[0])
-            for name, values in id_columns(self.card, alone, typed=False).items()
-            if values[0] is not None
-        }
-        name = f"Row {row + 1}" + "".join(
-            f" ({column} {value})" for column, value in list(ids.items())[:1]
-        )
+        name, ids = name_row(self.card, cells, row)
         claim = reasons.claim(0, name, raw[0, 0] if classes is None else classes[0])
         prediction = self._outcomes(raw, classes)["prediction"][0]
         data: dict[str, Any] = {
@@ -143,7 +130,7 @@ class Model:
         }
         if batch.flags[0]:
             claim += f" Take care: {batch.flags[0]}."
-        path = reasons.path(0, self.form) if self.card.training.learner == "tree" else []
+        path = self._account(batch.columns, X[0], 0 if classes is None else int(classes[0]))
         if classes is None and self.card.decision.never_negative and data["raw"] < 0:
             lift, data["raw"] = -data["raw"], 0.0
             path.append(
@@ -220,6 +207,17 @@ class Model:
         parts = parts_for(calibrated_contributions(self.form, self.card.decision, X), classes)
         return Reasons(self.card.target, self.card.features, columns, X, parts, classes)
 
+    def _names(self, columns: Columns) -> Names:
+        return names_for(self.card.features, self.card.target, self.card.decision, columns)
+
+    def _account(self, columns: Columns, x: np.ndarray, code: int) -> list[Why]:
+        """The reason that is natural to a learner that was asked for by name."""
+        learner, names = self.card.training.learner, self._names(columns)
+        if learner == "tree":
+            return tree_path(self.form, x, names, self.card.features.level_counts)
+        output = code if self.form.n_outputs > 1 else 0
+        return [] if learner == "auto" else list(self.form.account(x, output, names))
+
     def _top_reasons(
         self, columns: Columns, X: np.ndarray, classes: np.ndarray | None, count: int
     ) -> dict[str, pl.Series]:
@@ -229,9 +227,9 @@ class Model:
         )
         for start in range(0, len(X), size):
             rows = slice(start, start + size)
-            sentences = self._reasons(
-                take(columns, rows), X[rows], None if classes is None else classes[rows]
-            ).strongest(count)
+            if (sentences := self.form.briefly(X[rows], count, self._names(columns))) is None:
+                own = None if classes is None else classes[rows]
+                sentences = self._reasons(take(columns, rows), X[rows], own).strongest(count)
             blocks.append(
                 pl.DataFrame(
                     {
@@ -242,10 +240,3 @@ class Model:
             )
             watcher().advanced("Finding reasons", min(rows.stop, len(X)), len(X))
         return pl.concat(blocks).to_dict()
-
-
-def load(path: StrPath) -> Model:
-    """Open a saved model. No code in the file is run, since it holds none."""
-    with open_container(path, KIND) as (content, arrays):
-        card = msgspec.convert(content, Card)
-        return Model(card, form_named(card.form).from_arrays(arrays))

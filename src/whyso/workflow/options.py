@@ -10,7 +10,16 @@ from whyso.core.slices import check_time_limit
 from whyso.tables.cells import TableSource
 
 TASKS = ("binary", "multiclass", "regression")
-LEARNERS = ("auto", "boosting", "linear", "tree", "forest", "extra-trees", "adaboost")
+LEARNERS = (
+    *("auto", "boosting", "tree", "forest", "extra-trees", "adaboost", "linear", "polynomial"),
+    *("additive", "gradient-descent", "neighbours", "naive-bayes", "lda", "qda", "svm", "mlp"),
+)
+_OTHER_NAMES = {
+    **dict.fromkeys(["ridge", "logistic"], "linear"),
+    **dict.fromkeys(["knn", "neighbors"], "neighbours"),
+    **dict.fromkeys(["sgd", "descent"], "gradient-descent"),
+    "bayes": "naive-bayes",
+}
 EFFORTS = ("quick", "normal", "thorough")
 LOSSES = ("squared", "absolute", "quantile")
 FILE_ORDER = "file-order"
@@ -45,6 +54,7 @@ class Keywords(TypedDict, total=False):
     slices: str | Sequence[str]
     answers: Mapping[str, str]
     learner: str
+    settings: Mapping[str, Any]
     effort: str
     seed: int
     time_limit: float | None
@@ -71,6 +81,7 @@ class Options:
     slices: Sequence[str] = ()
     answers: Mapping[str, str] = field(default_factory=dict)
     learner: str = "auto"
+    settings: Mapping[str, Any] = field(default_factory=dict)
     effort: str = "normal"
     seed: int = 0
     time_limit: float | None = None
@@ -87,7 +98,8 @@ class Options:
     def __post_init__(self) -> None:
         for name in ("keep", "drop", "slices", "join"):
             setattr(self, name, one_or_many(getattr(self, name)))
-        self.learner = chosen(self.learner, LEARNERS, "learner")
+        spelt = str(self.learner).strip().lower().replace("_", "-").replace(" ", "-")
+        self.learner = chosen(_OTHER_NAMES.get(spelt, spelt), LEARNERS, "learner")
         self.effort = chosen(self.effort, EFFORTS, "effort")
         self.task = self.task and chosen(self.task, (*TASKS, "classification"), "task")
         self.loss = self.loss and chosen(self.loss, LOSSES, "loss")

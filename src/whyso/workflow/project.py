@@ -1,16 +1,13 @@
 """The whole project in one call: read, audit, split, choose, test, and fit what ships."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
 import numpy as np
 from msgspec.structs import replace
-from threadpoolctl import threadpool_limits
 
 from whyso.core.progress import watcher
-from whyso.core.threads import in_threads
+from whyso.core.threads import in_threads, libraries_alone
 from whyso.learners.forms import Form
 from whyso.learners.metrics import headline, headline_name
 from whyso.tables.cells import TableSource
@@ -24,7 +21,8 @@ from whyso.workflow.audit.hygiene import (
 )
 from whyso.workflow.audit.plan import Plan, make_plan
 from whyso.workflow.batch import profile_of
-from whyso.workflow.candidates import HURRIED, Boosted, candidates_for
+from whyso.workflow.blending import Recipe, blend
+from whyso.workflow.candidates import HURRIED, Boosted
 from whyso.workflow.card import Audit, Card, Entry, Training
 from whyso.workflow.contributions import calibrated_contributions, reliance
 from whyso.workflow.decisions import decide
@@ -33,10 +31,12 @@ from whyso.workflow.evaluation import evaluate
 from whyso.workflow.findings import by_urgency, finite
 from whyso.workflow.intake import take_in
 from whyso.workflow.model import Model
+from whyso.workflow.named_learners import candidates_for
+from whyso.workflow.naming import names_for
 from whyso.workflow.options import Keywords, Options
 from whyso.workflow.pairs import find_pairs
 from whyso.workflow.questions import order_question, with_stakes
-from whyso.workflow.selection import Trials, Tried, encode, enough_folds, try_candidates
+from whyso.workflow.selection import Encoded, Trials, Tried, encode, enough_folds, try_candidates
 
 _VALIDATION_ROWS = {"quick": 1_500, "normal": 4_500, "thorough": 100_000}
 _EXPLAINED_ROWS = 2_000
@@ -58,17 +58,18 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
     """
     watcher().stage("Reading the table")
     intake = take_in(table, target, Options.of(keywords))
-    with our_threads():
+    with libraries_alone():
         watcher().stage("Auditing the columns")
         plan, options = make_plan(intake), intake.options
         data, split = plan.data.only(plan.inputs), plan.split
 
         watcher().stage("Comparing learners")
         folds = enough_folds(data, split.folds, _VALIDATION_ROWS[options.effort])
-        candidates = candidates_for(options, len(split.train), data.loss.n_classes)
-        tried = try_candidates(candidates, in_threads(lambda fold: encode(data, fold), folds))
-        tried.sort(key=lambda one: one.loss)
-        best = tried[0]
+        encoded = in_threads(lambda fold: encode(data, fold), folds)
+        tried = try_candidates(candidates_for(options, encoded[0]), encoded)
+        best = blend(tried, data.loss, data.y[tried[0].rows])
+        leaderboard = _leaderboard(best, tried, encoded)
+        del encoded
         decision = decide(
             data.loss,
             data.y[best.rows],
@@ -78,7 +79,7 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
             bool(data.y[split.train].min() >= 0),
         )
 
-        watcher().stage("Fitting the winner")
+        watcher().stage("Fitting the model")
         held, drift = np.concatenate([split.test, split.returning]), _drift(plan)
         everything = Fold(np.arange(len(data)), held[:1])
         fits = _fit(
@@ -89,7 +90,9 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
             **_side_folds(plan, drift),
         )
         features, form, *_ = fits["shipped"]
-        sample = data.take(data.sample(everything.train, _EXPLAINED_ROWS))
+        # Each contribution of a row's neighbours takes a search.
+        explained = _EXPLAINED_ROWS // (5 if form.name == "neighbours" else 1)
+        sample = data.take(data.sample(everything.train, explained))
         X = features.encode(sample.columns)
         values = calibrated_contributions(form, decision, X)
         relied = reliance(features, values)
@@ -103,7 +106,9 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
             last_rows_score=finite(fits["last"].score) if "last" in fits else None,
         )
         trials = Trials(
-            plan.data.only([*plan.inputs, *plan.leaks]), split.folds, best.candidate.hurried()
+            plan.data.only([*plan.inputs, *plan.leaks]),
+            split.folds,
+            best.leader.candidate.hurried(),
         )
         findings = [
             *order_question(evaluation.metric, drift, evaluation.last_rows_score),
@@ -124,9 +129,15 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
             profiles=[profile_of(data.columns[name], share) for name, share in relied.items()],
             findings=by_urgency(findings),
             evaluation=evaluation,
-            training=_training(plan, options.learner, tried, len(folds), trials),
+            training=_training(plan, options.learner, leaderboard, tried, len(folds), trials),
+            about=[
+                (one.claim, [child.claim for child in one.because])
+                for one in form.describe(names_for(features, data.target, decision, data.columns))
+            ],
             effects=find_effects(features, sample, X, values),
-            pairs=find_pairs(features, sample, X, values) if form.name == "trees" else [],
+            pairs=find_pairs(features, sample, X, values)
+            if form.name in ("trees", "blend", "layers")
+            else [],
             notes=list(intake.table.cells.notes),
             answers=dict(options.answers),
             seed=data.seed,
@@ -138,7 +149,7 @@ def audit(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Audi
     """The findings and the split that `learn` would start from, with quick models for evidence."""
     watcher().stage("Reading the table")
     intake = take_in(table, target, Options.of(keywords))
-    with our_threads():
+    with libraries_alone():
         watcher().stage("Auditing the columns")
         plan = make_plan(intake)
         data = plan.data.only(plan.inputs)
@@ -154,7 +165,15 @@ def audit(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Audi
         raw = np.concatenate(
             [form.raw(fold.validation.X) for form, fold in zip(forms, folds, strict=True)]
         )
-        last = finite(_fit(plan, best, **_side_folds(plan, drift))["last"].score) if drift else None
+        last = (
+            finite(
+                _fit(plan, blend([best], data.loss, data.y[best.rows]), **_side_folds(plan, drift))[
+                    "last"
+                ].score
+            )
+            if drift
+            else None
+        )
         findings = [
             *order_question(headline_name(data.loss), drift, last),
             *with_stakes(plan, trials, reliance(folds[0].features, values), intake.options.keep),
@@ -172,23 +191,13 @@ def audit(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Audi
     )
 
 
-@contextmanager
-def our_threads() -> Iterator[None]:
-    """Folds already fill the cores, and a library's own threads would also vary its rounding."""
-    with threadpool_limits(1):
-        yield
-
-
-def _fit(plan: Plan, best: Tried, **folds: Fold) -> dict[str, _Fit]:
-    data = plan.data.only(plan.inputs)
-
-    def fit(fold: Fold) -> _Fit:
-        encoded = encode(data, fold)
-        form = best.fit(encoded)
-        raw = form.raw(encoded.validation.X)
-        return _Fit(encoded.features, form, raw, headline(data.loss, encoded.validation.y, raw))
-
-    return dict(zip(folds, in_threads(fit, folds.values()), strict=True))
+def _fit(plan: Plan, best: Recipe, **folds: Fold) -> dict[str, _Fit]:
+    data, fits = plan.data.only(plan.inputs), {}
+    encoded = in_threads(lambda fold: encode(data, fold), folds.values())
+    for name, fold, form in zip(folds, encoded, best.fit(encoded), strict=True):
+        raw = form.raw(fold.validation.X)
+        fits[name] = _Fit(fold.features, form, raw, headline(data.loss, fold.validation.y, raw))
+    return fits
 
 
 def _drift(plan: Plan) -> tuple[str, float] | None:
@@ -210,25 +219,53 @@ def _side_folds(plan: Plan, drift: tuple[str, float] | None) -> dict[str, Fold]:
     return {name: Fold(data.sample(rows[~tested], _SIDE_FIT_ROWS), rows[tested])}
 
 
-def _training(
-    plan: Plan, learner: str, tried: list[Tried], n_folds: int, trials: Trials
-) -> Training:
-    points = in_threads(lambda share: trials.on_share(share, plan.leaks), (1, 1 / 2, 1 / 4, 1 / 8))[
-        ::-1
+def _leaderboard(best: Recipe, tried: list[Tried], folds: list[Encoded]) -> list[Entry]:
+    """What ships comes first. Training figures are the first fold's, on a sample of its rows."""
+    own = folds[0].material
+    rows = own.sample(_EXPLAINED_ROWS).rows
+    raws = dict(zip(tried, in_threads(lambda one: one.first_form.raw(rows.X), tried), strict=True))
+
+    def entry(
+        name: str, settings: str, weight: float, held: Tried | Recipe, raw: np.ndarray
+    ) -> Entry:
+        learned = own.loss.mean(rows.y, raw), finite(headline(own.loss, rows.y, raw))
+        return Entry(name, settings, weight, held.loss, finite(held.score), *learned)
+
+    entries = [
+        entry(
+            one.candidate.name,
+            one.candidate.describe(one.setting),
+            best.weight_of(one),
+            one,
+            raws[one],
+        )
+        for one in tried
     ]
+    entries.sort(key=lambda one: (one.weight < 1, one.loss))
+    if len(best.members) > 1:
+        raw = np.tensordot(best.weights, [raws[one] for one in best.members], 1)
+        entries.insert(0, entry("blend", f"of {len(best.members)} learners", 1.0, best, raw))
+    return entries
+
+
+def _training(
+    plan: Plan,
+    learner: str,
+    leaderboard: list[Entry],
+    tried: list[Tried],
+    n_folds: int,
+    trials: Trials,
+) -> Training:
+    shares = (1, 1 / 2, 1 / 4, 1 / 8)
+    points = in_threads(lambda share: trials.on_share(share, plan.leaks), shares)[::-1]
+    boosted = [one for one in tried if isinstance(one.candidate, Boosted)]
+    curve = min(boosted, key=lambda one: one.loss).curve if boosted else []
     return Training(
         learner=learner,
-        leaderboard=[
-            Entry(
-                one.candidate.name, one.candidate.describe(one.setting), one.loss, finite(one.score)
-            )
-            for one in tried
-        ],
+        leaderboard=leaderboard,
         folds=n_folds,
         folds_kind=plan.split.folds_kind,
-        loss_by_round=[float(f"{loss:.5g}") for loss in tried[0].curve]
-        if isinstance(tried[0].candidate, Boosted)
-        else [],
+        loss_by_round=[float(f"{loss:.5g}") for loss in curve],
         learning_curve=[
             (rows, finite(own), finite(other)) for rows, own, other in points if rows >= 10
         ],

@@ -7,6 +7,7 @@ import numpy as np
 from whyso.core.why import Why
 from whyso.display.text import counted, figure, joined, percent
 from whyso.learners.forms import Form
+from whyso.learners.names import Names
 from whyso.tables.columns import Columns
 from whyso.tables.features.encoder import Encoder
 from whyso.tables.features.fitted import Features, part_name
@@ -117,29 +118,6 @@ class Reasons:
                 subject, row, own, "contribution", about, list(self._details(encoder, row, own))
             )
 
-    def path(self, row: int, form: Form) -> list[Why]:
-        """For a model that is one tree: the tests that the row met."""
-        from whyso.learners.trees.form import Trees
-        from whyso.learners.trees.reading import TreeReader, Wording
-
-        if not isinstance(form, Trees):
-            return []
-        each = self._features.each
-        wording = Wording(
-            lambda place: part_name(each[place][0], each[place][1].part),
-            lambda place, value: each[place][0].show_part(self._data, each[place][1].part, value),
-            lambda values: "",
-        )
-        steps = TreeReader(form, wording, self._features.level_counts).path(self._X[row])
-        return [
-            Why(
-                f"The tree reached this after {counted(len(steps), 'test', 'tests')}.",
-                "path",
-                {},
-                steps,
-            )
-        ]
-
     def _contribution(
         self,
         subject: str,
@@ -211,6 +189,19 @@ class Reasons:
         return template.format(
             subject=subject, amount=size_of(target, abs(amount)), label=label, target=target.name
         )
+
+
+def tree_path(form: Form, x: np.ndarray, names: Names, level_counts: np.ndarray) -> list[Why]:
+    """For a model that is one tree: the tests that the row met."""
+    from whyso.learners.trees.form import Trees
+    from whyso.learners.trees.reading import TreeReader, Wording
+
+    if not isinstance(form, Trees):
+        return []
+    wording = Wording(names.feature, names.value, lambda values: "")
+    steps = TreeReader(form, wording, level_counts).path(x)
+    claim = f"The tree reached this after {counted(len(steps), 'test', 'tests')}."
+    return [Why(claim, "path", {}, steps)]
 
 
 def size_of(target: Target, amount: float) -> str:

@@ -9,7 +9,7 @@ from whyso.display.text import figure, joined, percent
 from whyso.tables.features.dates import Date
 from whyso.tables.features.plain import Category, Ordered
 from whyso.workflow import verdict
-from whyso.workflow.card import Card, Effect
+from whyso.workflow.card import Card, Effect, Entry
 from whyso.workflow.options import QUESTIONS
 
 _MOST_BARS = 15
@@ -34,6 +34,7 @@ _USES = {
     "period": "Used as a place in time",
     "means": "Used by each value's average outcome",
     "words": "Used by its words and pairs of words",
+    "wordcounts": "Used by how often each class has its words and pairs of words",
 }
 
 
@@ -59,10 +60,7 @@ def render_report(card: Card) -> str:
         ],
         learning=_learning(card),
         rounds=_rounds(card),
-        leaderboard=[
-            (entry.name, entry.settings, figure(entry.loss, digits=4), _headline(card, entry.score))
-            for entry in card.training.leaderboard
-        ],
+        leaderboard=[_entry(card, entry) for entry in card.training.leaderboard],
         columns=list(_columns(card)),
         questions=[(key, question, card.answers.get(key)) for key, question in QUESTIONS.items()],
     )
@@ -70,6 +68,19 @@ def render_report(card: Card) -> str:
 
 def _headline(card: Card, value: float | None) -> str:
     return verdict.metric_text(card, card.evaluation.metric, value)
+
+
+def _entry(card: Card, entry: Entry) -> tuple[str, ...]:
+    own, held = entry.training_score, entry.score
+    return (
+        entry.name,
+        entry.settings,
+        percent(entry.weight) if entry.weight else "–",
+        figure(entry.loss, digits=4),
+        _headline(card, held),
+        _headline(card, own),
+        _headline(card, None if own is None or held is None else abs(own - held)),
+    )
 
 
 def _between(card: Card, metric: str, interval: tuple[float, float] | None) -> str:

@@ -7,10 +7,10 @@ from whyso.display.text import joined
 from whyso.tables.cells import Cells
 from whyso.tables.columns import fold
 from whyso.tables.readings import Reading
-from whyso.workflow.card import Card
+from whyso.workflow.card import Schema
 
 
-def id_columns(card: Card, cells: Cells, typed: bool) -> dict[str, pl.Series]:
+def id_columns(card: Schema, cells: Cells, typed: bool) -> dict[str, pl.Series]:
     """The table's id columns, unchanged. From a file, plain integers are integers."""
     numbers = {reading.name for reading in card.readings if reading.kind == "number"}
     ids = {}
@@ -23,7 +23,28 @@ def id_columns(card: Card, cells: Cells, typed: bool) -> dict[str, pl.Series]:
     return ids
 
 
-def find_row(card: Card, cells: Cells, row: int | None, id: object) -> int:
+def with_ids(
+    card: Schema, cells: Cells, found: dict[str, pl.Series], *, typed: bool, numbered: bool
+) -> pl.DataFrame:
+    """`found` after the table's ids or, with `numbered` and no ids, after `row` from 1."""
+    ids = id_columns(card, cells, typed)
+    if numbered and not ids:
+        found = {"row": pl.int_range(1, cells.frame.height + 1, eager=True), **found}
+    for name, values in found.items():
+        while name in ids:  # The user's own column keeps its name.
+            name += "_whyso"
+        ids[name] = values
+    return pl.DataFrame(ids)
+
+
+def name_row(card: Schema, cells: Cells, row: int) -> tuple[str, dict[str, str]]:
+    """What to call a row in a sentence, and its ids."""
+    columns = id_columns(card, cells, typed=False)
+    ids = {name: str(values[row]) for name, values in columns.items() if values[row] is not None}
+    return f"Row {row + 1}" + "".join(f" ({name} {ids[name]})" for name in list(ids)[:1]), ids
+
+
+def find_row(card: Schema, cells: Cells, row: int | None, id: object) -> int:
     n = cells.frame.height
     if (row is None) == (id is None):
         if row is None and n == 1:

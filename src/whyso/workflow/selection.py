@@ -1,7 +1,7 @@
 """Try learners on the validation folds, and fit the one that was chosen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from whyso.core.threads import in_threads
 from whyso.learners.forms import Form
 from whyso.learners.metrics import headline
-from whyso.learners.trees.growing import Rows
+from whyso.learners.rows import Rows
 from whyso.tables.columns import take
 from whyso.tables.features.encoder import Feature
 from whyso.tables.features.fitted import Features, fit_features
@@ -39,17 +39,23 @@ class Encoded(NamedTuple):
             return Rows(rows.X[:, kept] if kept.any() else np.zeros((len(rows.y), 1)), rows.y)
 
         described = [one for one, stays in zip(self.material.features, kept, strict=True) if stays]
-        material = self.material._replace(
-            rows=narrowed(self.material.rows), features=described or [Feature("")]
+        material = replace(
+            self.material, rows=narrowed(self.material.rows), features=described or [Feature("")]
         )
         return self._replace(material=material, validation=narrowed(self.validation))
 
 
 def encode(data: Dataset, fold: Fold) -> Encoded:
     training = data.take(fold.train)
-    features, X = fit_features(training.columns, training.lesson(), data.orders)
+    lesson = training.lesson()
+    features, X = fit_features(training.columns, lesson, data.orders)
     material = Material(
-        Rows(X, training.y), [one for _, one in features.each], data.loss, data.seed
+        Rows(X, training.y),
+        [one for _, one in features.each],
+        data.loss,
+        data.seed,
+        training.positions,
+        lesson.parts,
     )
     validation = Rows(features.encode(take(data.columns, fold.held)), data.y[fold.held])
     return Encoded(features, material, fold.held, validation)
@@ -145,15 +151,12 @@ class Trials:
 
     def on_share(self, share: float, names: Sequence[str]) -> tuple[int, float, float]:
         """Rows learned from, and the scores on them and on validation rows, with fewer rows."""
-        folds = []
-        for fold in (fold.without(names) for fold in self.folds):
-            X, y, _ = fold.material.rows
-            rows = np.random.default_rng(fold.material.seed).permutation(len(y))[
-                : max(2, round(share * len(y)))
-            ]
-            folds.append(
-                fold._replace(material=fold.material._replace(rows=Rows(X[rows], y[rows])))
+        folds = [
+            fold._replace(
+                material=fold.material.sample(max(2, round(share * len(fold.material.parts))))
             )
+            for fold in (fold.without(names) for fold in self.folds)
+        ]
         tried = try_candidates([self._candidate], folds)[0]
         own = folds[0].material
         return (

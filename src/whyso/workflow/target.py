@@ -79,7 +79,7 @@ def read_target(
         raise DataError(
             f"{name!r} holds dates. Predict a number, such as the days until each date."
         )
-    y = column.spread(_labelled_levels(column)) if column.is_words else column.values
+    y = labelled_values(column)
     values, rows = np.unique(y[~np.isnan(y)], return_counts=True)
     if len(values) < 2:
         state = (
@@ -110,6 +110,11 @@ def read_target(
     if _positive_code(name, labels, rows, positive) == 0:
         labels, codes = labels[::-1], 1 - codes
     return Target(name, "binary", labels), codes
+
+
+def labelled_values(column: Column) -> np.ndarray:
+    """Its values, with NaN for each way of writing that there is no label."""
+    return column.spread(_labelled_levels(column)) if column.is_words else column.values
 
 
 def _labelled_levels(column: Column) -> np.ndarray:

@@ -308,6 +308,8 @@ def _checks(card: Card) -> list[str]:
     aside = [found.columns[0] for found in of("id", "entity", "constant")]
     notes = [f"Set aside as ids or constants (--keep overrides): {joined(aside)}."] if aside else []
     notes += [found.message for found in of("unlabelled")]
+    if card.training.learner in ("neighbours", "svm"):
+        notes.append("This kind of model holds rows of the table: share it only as you would them.")
     if unreadable := [found.columns[0] for found in of("unreadable")]:
         notes.append(f"Some cells could not be read, and count as blank, in {joined(unreadable)}.")
     return checks + ([" ".join(notes)] if notes else [])

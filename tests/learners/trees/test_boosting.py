@@ -12,9 +12,10 @@ from sklearn import ensemble, metrics
 import whyso
 from whyso.learners import BoostingClassifier, BoostingRegressor
 from whyso.learners.losses import loss_for
+from whyso.learners.rows import Rows
 from whyso.learners.trees import bundling
 from whyso.learners.trees.boosting import BoostingPlan, boost
-from whyso.learners.trees.growing import Growth, Rows
+from whyso.learners.trees.growing import Growth
 
 X, Y = arrays(12_000, 0)
 TRAIN, TEST = slice(6000), slice(6000, None)
@@ -163,9 +164,7 @@ def test_each_way_to_grow_learns_and_is_the_same_on_any_threads(settings):
 
 def test_depth_wise_growth_fills_a_level_first():
     trees = (
-        BoostingRegressor(n_estimators=1, max_leaf_nodes=8, grow_policy="depthwise")
-        .fit(X, Y)
-        .trees_
+        BoostingRegressor(n_estimators=1, max_leaf_nodes=8, grow_policy="depthwise").fit(X, Y).form_
     )
     assert (trees.feature >= 0).tolist() == [True] * 7 + [False] * 8
 

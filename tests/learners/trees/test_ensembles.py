@@ -55,7 +55,7 @@ def test_the_out_of_bag_score_is_a_test_score_and_threads_change_nothing(n_class
     assert (
         one.oob_score_ == other.oob_score_ == pytest.approx(one.score(X[TEST], y[TEST]), abs=0.04)
     )
-    assert np.array_equal(one.trees_.raw(X), other.trees_.raw(X))
+    assert np.array_equal(one.form_.raw(X), other.form_.raw(X))
 
 
 def test_a_forest_heeds_weights():

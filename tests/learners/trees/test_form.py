@@ -52,7 +52,7 @@ def expected(trees, row, known):
 @pytest.mark.parametrize(("kind", "n_classes"), MODELS)
 def test_contributions_are_the_shapley_values_by_brute_force(kind, n_classes):
     X, y = arrays(120 if kind in ("Tree", "Forest") else 500, n_classes, missing=0.15)
-    trees = fitted(kind, n_classes, X, y, categorical_features=[5]).trees_
+    trees = fitted(kind, n_classes, X, y, categorical_features=[5]).form_
     for row in X[:2]:
         worth = {
             known: expected(trees, row, known)
@@ -80,7 +80,7 @@ def test_contributions_equal_the_shap_packages_and_add_up(kind, n_classes):
     X, y = arrays(1000, n_classes, missing=0.05)
     X = X.astype(np.float32).astype(float)
     model = fitted(kind, n_classes, X, y)
-    trees, described = model.trees_, []
+    trees, described = model.form_, []
     for number, output in enumerate(trees.outputs):
         one = trees.between(number, number + 1)
         values = np.zeros((len(one.left), trees.n_outputs))
@@ -114,7 +114,7 @@ def test_contributions_equal_the_shap_packages_and_add_up(kind, n_classes):
 )
 def test_a_row_scores_the_same_in_a_large_batch_as_alone(kind, n_classes, settings):
     X, y = arrays(70_000, n_classes, missing=0.05)
-    trees = fitted(kind, n_classes, X[:5000], y[:5000], categorical_features=[5], **settings).trees_
+    trees = fitted(kind, n_classes, X[:5000], y[:5000], categorical_features=[5], **settings).form_
     # Imported trees have any thresholds, far more than fit in a byte.
     jitter = np.random.default_rng(0).normal(0, 0.01, len(trees.threshold))
     trees = replace(trees, threshold=trees.threshold + jitter)
@@ -141,7 +141,7 @@ def test_a_row_scores_the_same_in_a_large_batch_as_alone(kind, n_classes, settin
     ],
 )
 def test_arrays_that_point_outside_are_refused(name, value):
-    trees = fitted("Boosting", 0, *arrays(300, 0)).trees_
+    trees = fitted("Boosting", 0, *arrays(300, 0)).form_
     spoilt = getattr(trees, name).copy()
     spoilt[0] = value
     with pytest.raises(ValueError, match=r"\w"):

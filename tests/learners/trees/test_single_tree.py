@@ -92,7 +92,7 @@ def test_with_few_values_the_tree_is_scikit_learns(n_classes, settings, weighted
     assert ours.get_n_leaves() == peer.get_n_leaves()
     assert ours.feature_importances_ == pytest.approx(peer.feature_importances_, abs=0.01)
     assert ours.describe().data["disorder"] == pytest.approx(peer.tree_.impurity[0])
-    assert ours.trees_.threshold[0] == pytest.approx(peer.tree_.threshold[0])
+    assert ours.form_.threshold[0] == pytest.approx(peer.tree_.threshold[0])
 
 
 def test_a_full_tree_repeats_its_rows_exactly_and_learns_xor():
@@ -111,11 +111,11 @@ def test_leaves_hold_the_rows_that_reach_them(n_classes):
         kind(min_samples_leaf=7, categorical_features=[5], n_jobs=n_jobs).fit(X, y)
         for n_jobs in (1, 3)
     ]
-    trees, reached = models[0].trees_, models[0].apply(X)
+    trees, reached = models[0].form_, models[0].apply(X)
     leaves = trees.feature < 0
     assert np.array_equal(np.bincount(reached, minlength=len(leaves))[leaves], trees.weight[leaves])
     assert trees.weight[leaves].min() >= 7
-    assert np.array_equal(models[1].trees_.raw(X), trees.raw(X))
+    assert np.array_equal(models[1].form_.raw(X), trees.raw(X))
 
 
 def test_every_step_of_a_path_is_true_of_the_row():
@@ -133,7 +133,7 @@ def test_a_pruned_tree_with_categories():
     X, y = arrays(500)
     X[:, 0] += 1e7
     model = TreeClassifier(ccp_alpha=0.01, categorical_features=[5]).fit(X, y)
-    assert model.trees_.category_sets.shape[1] <= 2
+    assert model.form_.category_sets.shape[1] <= 2
     assert model.score(X, y) > 0.7
 
 

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from whyso import __version__
-from whyso.app.cli import examples, tabular
+from whyso.app.cli import examples, tabular, unlabelled
 from whyso.app.cli.terminal import BAD_INPUT, OUR_FAULT, STOPPED, complain
 from whyso.core.errors import WhysoError
 
@@ -23,7 +23,15 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich would double the time that --help takes.
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (tabular.learn, tabular.audit, tabular.predict, tabular.why, examples.example):
+for command in (
+    tabular.learn,
+    tabular.audit,
+    tabular.predict,
+    tabular.why,
+    unlabelled.cluster,
+    unlabelled.label,
+    examples.example,
+):
     app.command()(command)
 
 

@@ -1,10 +1,13 @@
-"""The options that `learn` and `audit` share, and the small syntaxes that some of them have."""
+"""The options that the commands on tables share, and the small syntaxes that some of them have."""
 
+import re
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from whyso.core.errors import OptionError
+from whyso.core.files import check_writable
 
 
 def option(metavar: str, help: str, *names: str) -> Any:
@@ -14,7 +17,7 @@ def option(metavar: str, help: str, *names: str) -> Any:
 Table = Annotated[
     str, typer.Argument(help="CSV, TSV, gzip, Parquet, xlsx or JSON Lines; - is standard input.")
 ]
-ModelFile = Annotated[str, typer.Argument(help="A file that `whyso learn` wrote.")]
+ModelFile = Annotated[str, typer.Argument(help="A file that `whyso learn` or `cluster` wrote.")]
 TargetColumn = Annotated[str, option("COLUMN", "The column to predict.", "--target")]
 Task = Annotated[
     str | None, option("TASK", "binary, multiclass or regression, if not as inferred.", "--task")
@@ -46,6 +49,22 @@ Dates = Annotated[
     str | None, option("ORDER", "day-first or month-first, for dates like 03/04/2024.")
 ]
 Seed = Annotated[int, option("N", "The same seed gives the same model. Default: 0.")]
+
+
+def stem(table: str) -> str:
+    return "model" if table == "-" else re.sub(r"(\.\w+)?(\.gz)?$", "", Path(table).name, count=1)
+
+
+def report_beside(model: Path, inputs: list[str]) -> Path:
+    """Checks, before any work is done, that both can be written."""
+    check_writable(model, inputs)
+    if model.suffix.lower() == ".html":
+        raise OptionError(
+            "--out names the model, and the report goes beside it. Try "
+            f"{model.with_suffix('.whyso')}."
+        )
+    check_writable(model.with_suffix(".html"), inputs)
+    return model.with_suffix(".html")
 
 
 def assignments(

@@ -1,6 +1,5 @@
 """`whyso learn`, `audit`, `predict` and `why`."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,8 +9,6 @@ import whyso
 from whyso.app.cli import settings as given
 from whyso.app.cli.settings import option
 from whyso.app.cli.terminal import STOPPED, Json, complain, progress, say, say_json, say_why, write
-from whyso.core.errors import OptionError
-from whyso.core.files import check_writable
 from whyso.display.text import counted
 
 if TYPE_CHECKING:
@@ -57,12 +54,17 @@ def learn(
     learner: Annotated[
         str,
         option(
-            "NAME", "auto (the default), boosting, linear, tree, forest, extra-trees or adaboost."
+            "NAME",
+            "auto (the default), boosting, tree, forest, extra-trees, adaboost, linear, polynomial, "
+            "additive, gradient-descent, neighbours, naive-bayes, lda, qda, svm or mlp.",
         ),
     ] = "auto",
+    settings: Annotated[
+        list[str] | None, option("KEY=VALUE", "A setting of that learner, such as k=5.", "--set")
+    ] = None,
     effort: Annotated[str, option("LEVEL", "quick, normal (the default) or thorough.")] = "normal",
     time_limit: Annotated[
-        float | None, option("SECONDS", "Grow fewer trees, to train in about this long.")
+        float | None, option("SECONDS", "Stop early, to train in about this long.")
     ] = None,
     seed: given.Seed = 0,
     sheet: given.Sheet = None,
@@ -75,22 +77,15 @@ def learn(
     \b
     Example: whyso learn students.csv --target failed --cost miss=5,false-alarm=1
     """
-    stem = "model" if table == "-" else re.sub(r"(\.\w+)?(\.gz)?$", "", Path(table).name, count=1)
-    out, inputs = out or Path(f"{stem}.whyso"), [table, *(join or ())]
-    check_writable(out, inputs)
-    if out.suffix.lower() == ".html":
-        raise OptionError(
-            "--out names the model, and the report goes beside it. Try "
-            f"{out.with_suffix('.whyso')}."
-        )
-    report = out.with_suffix(".html")
-    check_writable(report, inputs)
+    out, inputs = out or Path(f"{given.stem(table)}.whyso"), [table, *(join or ())]
+    report = given.report_beside(out, inputs)
     keywords = given.table_keywords(
         kinds, orders, task=task, positive=positive, time=time, group=group, keep=keep, drop=drop,
         join=join, seed=seed, sheet=sheet, encoding=encoding, dates=dates,
         cost=given.costs(cost), capacity=given.capacity(capacity), loss=loss, quantile=quantile,
         slices=slices, answers=given.assignments(answers, "--answer", 'use="A tutor calls home"'),
-        learner=learner, effort=effort, time_limit=time_limit,
+        learner=learner, settings=given.assignments(settings, "--set", "k=5"), effort=effort,
+        time_limit=time_limit,
     )  # fmt: skip
     with progress():
         model = whyso.learn(table, target, **keywords)
@@ -250,5 +245,5 @@ def why(
         say_json(reason.to_dict())
         return
     say_why(reason, max_children=10**6 if everything else _REASONS_SHOWN, max_claims=10**6)
-    if loaded.task != "regression":
+    if any("points" in one.data for one in reason.because):
         say("Points are the exact contributions to the log-odds, rescaled in proportion.")

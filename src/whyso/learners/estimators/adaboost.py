@@ -7,11 +7,12 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from whyso.learners.estimators.base import TreeEstimator, TreeRegressorBase
+from whyso.learners.estimators.of_trees import TreeEstimator
 from whyso.learners.estimators.parameters import CLASS_CRITERIA, Allowed, one_of
 from whyso.learners.estimators.staged import StagedClassifier
+from whyso.learners.estimators.tasks import Regressor
+from whyso.learners.rows import Rows
 from whyso.learners.trees.adaboost import AdaPlan, Round, adaboost, replay
-from whyso.learners.trees.growing import Rows
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -31,7 +32,7 @@ class _AdaBoost(TreeEstimator):
         check_is_fitted(self)
         training = self._training_rows(X, y, sample_weight, reset=False)
         return replay(
-            self.trees_,
+            self.form_,
             self.estimator_weights_,
             self._stretch,
             training,
@@ -56,7 +57,7 @@ class _AdaBoost(TreeEstimator):
             time_limit=self.time_limit,
         ).unless_interrupted()
         self._stretch = result.stats["stretch"]
-        self.trees_, gains = result.answer, result.stats["gains"]
+        self.form_, gains = result.answer, result.stats["gains"]
         self.estimator_errors_, self.estimator_weights_ = (
             np.array(result.stats["errors"]),
             np.array(result.stats["votes"]),
@@ -80,7 +81,7 @@ class AdaBoostClassifier(_AdaBoost, StagedClassifier):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class AdaBoostRegressor(_AdaBoost, TreeRegressorBase):
+class AdaBoostRegressor(_AdaBoost, Regressor):
     """AdaBoost.R2, with the trees' weighted mean. docs/trees.md explains the parameters."""
 
     max_depth: int | None = 3

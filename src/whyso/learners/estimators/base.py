@@ -1,14 +1,12 @@
-"""What all the tree estimators share: checking input, labels, contributions and reasons."""
+"""What all the estimators share: checking input, labels, contributions and reasons."""
 
-import math
-from collections.abc import Iterator
-from numbers import Integral, Real
+from collections.abc import Iterable, Iterator, Sequence
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state, compute_sample_weight
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     check_array,
     check_consistent_length,
@@ -19,43 +17,45 @@ from sklearn.utils.validation import (
 
 from whyso.core.errors import DataError, OptionError
 from whyso.core.why import Why
-from whyso.display.text import figure, percent
-from whyso.learners.estimators.inputs import as_matrix, by_column, find_categories
-from whyso.learners.estimators.parameters import check_parameters
-from whyso.learners.losses import probabilities
-from whyso.learners.trees.form import Trees
-from whyso.learners.trees.growing import Growth, Rows
+from whyso.display.text import counted, figure
+from whyso.learners.estimators.inputs import as_matrix, dense, find_categories
+from whyso.learners.estimators.parameters import Allowed, check_parameters
+from whyso.learners.forms import Form
+from whyso.learners.names import Names
+from whyso.learners.rows import Rows
+from whyso.learners.scaling import Scaling
 
-_LARGEST = 1e30
+LARGEST = 1e30
 
 
-class TreeEstimator(BaseEstimator):  # type: ignore[misc]
-    """After `fit`, `trees_` holds the model as plain arrays."""
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """After `fit`, `form_` holds the model as plain arrays."""
 
     # Whether the raw score of a classifier is log-odds; otherwise it is the probability itself.
     _gives_log_odds: ClassVar[bool] = True
-    trees_: Trees
-    n_jobs: int | None
+    _choices: ClassVar[dict[str, Allowed]] = {}
+    form_: Form
+    n_jobs: int | None = None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self._fit(self._training_rows(X, y, sample_weight), X)
+    def fit(self, X: Any, y: Any) -> Self:
+        self._fit(self._training_rows(X, y, None), X)
         return self
 
     def contributions(self, X: Any) -> np.ndarray:
-        """Exact SHAP values, which sum to the raw score. The base value comes last.
+        """Each feature's part of the raw score, which they sum to. The base value comes last.
 
         The shape is (rows, features + 1), or (rows, classes, features + 1) beyond two classes.
         """
-        matrix = self._matrix(X)
-        values = self.trees_.contributions(matrix, self.n_jobs)
+        values = self._contributions(dense(self._matrix(X)))
         return values[:, 0] if values.shape[1] == 1 else values
 
     def why(self, X: Any, row: int = 0) -> Why:
         """The reason for one row's prediction."""
         matrix = self._matrix(X)
-        if not -len(matrix) <= row < len(matrix):
-            raise OptionError(f"X has no row {row}. It has {len(matrix)}, counted from 0.")
-        values, raw = matrix[row], self.trees_.raw(matrix[row][None])[0]
+        if not -(n := matrix.shape[0]) <= row < n:
+            raise OptionError(f"X has no row {row}. It has {n}, counted from 0.")
+        values = dense(matrix[[row]])[0]
+        raw = self._scores(values[None])[0]
         data = {"row": row, "raw": raw.tolist()}
         return Why(
             f"The prediction is {self._outcome(raw)}.",
@@ -64,13 +64,20 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
             lambda: self._reasons(values, raw),
         )
 
+    def describe(self) -> Why:
+        """The model as a whole, such as its equation or its street."""
+        check_is_fitted(self)
+        features = counted(self.n_features_in_, "feature", "features")
+        claim = f"A {type(self).__name__} on {features}."
+        return Why(claim, "model", {}, self.form_.describe(self._names))
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "trees_")
+        return hasattr(self, "form_")
 
     def _fit(self, training: Rows, X: Any) -> None:
         raise NotImplementedError
@@ -92,8 +99,16 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         )
 
     @property
-    def _is_category(self) -> np.ndarray:
-        return np.isin(np.arange(self.n_features_in_), list(self.categories_))
+    def _names(self) -> Names:
+        def outcome(value: float) -> str:
+            if not self._n_classes:
+                return figure(value, digits=4)
+            return str(self.classes_[min(int(value), len(self.classes_) - 1)])
+
+        return Names(self._feature, self._value, "y", outcome, self._n_classes)
+
+    def _scaling(self, training: Rows, standardise: bool) -> Scaling:
+        return Scaling.fit(training.X, self._level_counts, standardise=standardise)
 
     def _seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31 - 1))
@@ -105,8 +120,8 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         if reset:
-            self.categories_ = find_categories(X, self.categorical_features)
-        matrix = as_matrix(X, self.categories_, self)
+            self.categories_ = self._find_categories(X)
+        matrix = self._as_matrix(X)
         validate_data(
             self, X if hasattr(X, "columns") else matrix, skip_check_array=True, reset=reset
         )
@@ -117,61 +132,46 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         weights = _weights(sample_weight, len(y))
         coded = self._encode_target(y, reset=reset)
         if getattr(self, "class_weight", None) is not None:
-            if self.class_weight == "balanced":
-                totals = np.bincount(coded.astype(np.intp), weights)
-                factors = (totals.sum() / np.count_nonzero(totals) / np.maximum(totals, 1e-300))[
-                    coded.astype(np.intp)
-                ]
-            else:
-                factors = compute_sample_weight(self.class_weight, y)
+            totals = np.bincount(coded.astype(np.intp), weights, len(self.classes_))
+            self.class_weight_ = (
+                totals.sum() / np.count_nonzero(totals) / np.maximum(totals, 1e-300)
+                if self.class_weight == "balanced"
+                else compute_sample_weight(self.class_weight, self.classes_)
+            )
+            factors = self.class_weight_[coded.astype(np.intp)]
             weights = _weights(factors if weights is None else factors * weights, len(y))
         rows = Rows(matrix, coded, weights)
         self._weightless = np.empty(0, np.intp) if weights is None else np.flatnonzero(weights == 0)
         return rows if weights is None or weights.all() else rows.take(weights > 0)
 
-    def _growth(self, training: Rows, X: Any, **settings: Any) -> Growth:
-        """The growth that this estimator's parameters ask for, by scikit-learn's meanings."""
-        (n, n_columns), given = training.X.shape, self.get_params(deep=False)
+    def _set_aside(self, rows: Rows, seed: int) -> tuple[Rows, Rows]:
+        """An even share of each class, though never a class's only row."""
+        order = np.random.default_rng(seed).permutation(len(rows.y))
+        strata = rows.y.astype(np.intp) if self._n_classes else np.zeros(len(order), np.intp)
+        order, sizes = order[np.argsort(strata[order], kind="stable")], np.bincount(strata)
+        places = np.arange(len(order)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        held = np.zeros(len(order), bool)
+        held[order] = places < np.repeat(
+            np.minimum(np.ceil(self.validation_fraction * sizes), sizes - 1), sizes
+        )
+        if not held.any():
+            raise DataError(
+                f"With n_samples={len(held)} no row is left to stop early by. Give more rows."
+            )
+        return rows.take(~held), rows.take(held)
 
-        def rows(name: str, least: int) -> int:
-            value = given.get(name, least)
-            return max(least, int(value) if isinstance(value, Integral) else math.ceil(value * n))
+    def _find_categories(self, X: Any) -> dict[int, Sequence[Any]]:
+        return find_categories(X, self.categorical_features)
 
-        drawn = given.get("max_features")
-        if isinstance(drawn, str):
-            drawn = int(math.sqrt(n_columns) if drawn == "sqrt" else math.log2(n_columns))
-        elif isinstance(drawn, Real) and not isinstance(drawn, Integral):
-            drawn = int(drawn * n_columns)
-        costs = by_column(given.get("test_costs"), X, n_columns, 1.0, "test_costs")
-        if costs is not None and not all(0 < cost < math.inf for cost in costs):
-            raise OptionError("Every one of test_costs must be a number above 0.")
-        criterion = given.get("criterion", "gini" if self._n_classes else "squared_error")
-        common = {
-            "max_leaves": given.get("max_leaf_nodes"),
-            "max_depth": given.get("max_depth"),
-            "min_leaf_rows": rows("min_samples_leaf", 1),
-            "min_split_rows": rows("min_samples_split", 2),
-            "min_gain": given.get("min_impurity_decrease", 0.0),
-            "min_leaf_hessian": given.get("min_weight_fraction_leaf", 0.0),
-            "columns_a_split": None if drawn is None else max(1, int(drawn)),
-            "random_cuts": given.get("splitter") == "random",
-            "criterion": {"squared_error": "newton", "log_loss": "entropy"}.get(
-                criterion, criterion
-            ),
-            "costs": costs,
-            "max_bins": self.max_bins,
-        }
-        return Growth(**common | settings)
-
-    def _set_importances(self, gains: np.ndarray) -> None:
-        self.feature_importances_ = gains / (gains.sum() or 1)
+    def _as_matrix(self, X: Any) -> np.ndarray:
+        return as_matrix(X, self.categories_, self)
 
     def _matrix(self, X: Any) -> np.ndarray:
         plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and len(X) > 0
         # scikit-learn's checks take several times as long as predicting one row.
         if (
             plain
-            and hasattr(self, "trees_")
+            and hasattr(self, "form_")
             and X.shape[1] == self.n_features_in_
             and not (self.categories_ or hasattr(self, "feature_names_in_"))
         ):
@@ -179,14 +179,22 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if hasattr(X, "columns"):
             validate_data(self, X, skip_check_array=True, reset=False)
-            return as_matrix(X, self.categories_, self)
-        matrix = as_matrix(X, self.categories_, self)
+            return self._as_matrix(X)
+        matrix = self._as_matrix(X)
         validate_data(self, matrix, skip_check_array=True, reset=False)
         return matrix
 
     def _raw(self, X: Any) -> np.ndarray:
-        matrix = self._matrix(X)
-        return self.trees_.raw(matrix, self.n_jobs)
+        return self._scores(self._matrix(X))
+
+    def _scores(self, matrix: np.ndarray) -> np.ndarray:
+        return self.form_.raw(matrix, self.n_jobs)
+
+    def _contributions(self, matrix: np.ndarray) -> np.ndarray:
+        return self.form_.contributions(matrix, self.n_jobs)
+
+    def _account(self, values: np.ndarray, output: int) -> Iterable[Why]:
+        return self.form_.account(values, output, self._names)
 
     def _feature(self, place: int) -> str:
         return (
@@ -205,7 +213,8 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _reasons(self, values: np.ndarray, raw: np.ndarray) -> Iterator[Why]:
         output = int(raw.argmax())
-        *parts, base = self.trees_.contributions(values[None])[0, output].tolist()
+        yield from self._account(values, output)
+        *parts, base = self._contributions(values[None])[0, output].tolist()
         score = "the prediction"
         if self._n_classes:
             label = self.classes_[output if len(raw) > 1 else -1]
@@ -224,63 +233,10 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
             yield Why(claim, "contribution", {"column": name, "value": value, "contribution": part})
 
 
-class TreeClassifierBase(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
-    def predict(self, X: Any) -> np.ndarray:
-        return self._labels(self._raw(X))
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        return self._shares(self._raw(X))
-
-    def predict_log_proba(self, X: Any) -> np.ndarray:
-        with np.errstate(divide="ignore"):
-            return np.asarray(np.log(self.predict_proba(X)))
-
-    def _labels(self, raw: np.ndarray) -> np.ndarray:
-        if raw.shape[1] == 1:
-            codes = (raw[:, 0] > (0 if self._gives_log_odds else 0.5)) & (len(self.classes_) > 1)
-            return np.asarray(self.classes_[codes.astype(np.intp)])
-        return np.asarray(self.classes_[raw.argmax(axis=1)])
-
-    def _shares(self, raw: np.ndarray) -> np.ndarray:
-        if len(self.classes_) == 1:
-            return np.ones((len(raw), 1))
-        if self._gives_log_odds:
-            return probabilities(raw)
-        shares = np.clip(raw, 0, 1)
-        return np.hstack([1 - shares, shares]) if raw.shape[1] == 1 else shares
-
-    def _encode_target(self, y: np.ndarray, *, reset: bool) -> np.ndarray:
-        if reset:
-            self.classes_ = np.unique(y)
-            # The distinct labels tell their type as well as all of them, and far sooner.
-            check_classification_targets(
-                np.repeat(self.classes_, 2) if 2 * len(self.classes_) < len(y) else y
-            )
-        elif not np.isin(y, self.classes_).all():
-            raise DataError("y holds a class that the model was not first fitted with.")
-        return np.searchsorted(self.classes_, y).astype(np.float64)
-
-    def _outcome(self, raw: np.ndarray) -> str:
-        return f"{self._labels(raw[None])[0]} ({percent(self._shares(raw[None]).max())})"
-
-
-class TreeRegressorBase(RegressorMixin, TreeEstimator):  # type: ignore[misc]
-    def predict(self, X: Any) -> np.ndarray:
-        return self._numbers(self._raw(X))
-
-    def _numbers(self, raw: np.ndarray) -> np.ndarray:
-        return raw[:, 0]
-
-    def _encode_target(self, y: np.ndarray, *, reset: bool) -> np.ndarray:
-        y = np.asarray(y, np.float64)
-        if not -_LARGEST < y.min() <= y.max() < _LARGEST:
-            raise DataError(
-                f"y holds NaN, or a value beyond {_LARGEST:g}. Remove it, or use a larger unit."
-            )
-        return y
-
-    def _outcome(self, raw: np.ndarray) -> str:
-        return figure(self._numbers(raw[None])[0], digits=4)
+class WeightedEstimator(Estimator):
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self._fit(self._training_rows(X, y, sample_weight), X)
+        return self
 
 
 def _weights(given: Any, n: int) -> np.ndarray | None:
@@ -295,7 +251,7 @@ def _weights(given: Any, n: int) -> np.ndarray | None:
         raise DataError(
             f"sample_weight has shape {weights.shape}. Give one weight for each of the {n} rows."
         )
-    if not ((weights >= 0) & (weights < _LARGEST)).all():
+    if not ((weights >= 0) & (weights < LARGEST)).all():
         raise DataError("sample_weight holds a value that is negative, huge or NaN.")
     if not weights.any():
         raise DataError("Sample weights must contain at least one non-zero number.")

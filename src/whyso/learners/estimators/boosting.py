@@ -6,13 +6,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from whyso.core.errors import DataError, OptionError
-from whyso.learners.estimators.base import TreeEstimator
 from whyso.learners.estimators.inputs import by_column
+from whyso.learners.estimators.of_trees import TreeEstimator
 from whyso.learners.estimators.parameters import FUNCTION, Allowed, one_of
 from whyso.learners.estimators.staged import StagedClassifier, StagedRegressor
 from whyso.learners.losses import Loss, loss_for
+from whyso.learners.rows import Rows
 from whyso.learners.trees.boosting import BoostingPlan, boost
-from whyso.learners.trees.growing import Rows
 
 _AUTO_STOP_ROWS = 10_000
 
@@ -59,7 +59,7 @@ class _Boosting(TreeEstimator):
         sample_weight_val: Any = None,
     ) -> Self:
         """With `X_val` and `y_val`, it stops early by them, and not by a share of `X`."""
-        warm = bool(self.warm_start) and hasattr(self, "trees_")
+        warm = bool(self.warm_start) and hasattr(self, "form_")
         training = self._training_rows(X, y, sample_weight, reset=not warm)
         if not warm:
             self._fit_seed, self.n_iter_, self._gains = (
@@ -79,7 +79,7 @@ class _Boosting(TreeEstimator):
             if self.early_stopping == "auto"
             else self.early_stopping
         ):
-            training, validation = self._set_aside(training)
+            training, validation = self._set_aside(training, self._fit_seed)
         if self.n_estimators > self.n_iter_:
             self._boost(training, validation, self._plan(training, X), warm)
         return self
@@ -97,14 +97,14 @@ class _Boosting(TreeEstimator):
             self._is_category,
             validation=validation,
             own_slopes=self.loss if callable(self.loss) else None,
-            start=self.trees_ if warm else None,
+            start=self.form_ if warm else None,
             seed=self._fit_seed,
             n_jobs=self.n_jobs,
             time_limit=self.time_limit,
         ).unless_interrupted()
         kept, per_round = result.stats["best_round"], result.answer.n_outputs
         self.n_iter_ += kept
-        self.trees_ = (
+        self.form_ = (
             result.answer
             if kept == result.stats["rounds"]
             else result.answer.first(self.n_iter_ * per_round)
@@ -145,22 +145,6 @@ class _Boosting(TreeEstimator):
             patience=self.n_iter_no_change,
             tolerance=self.tol,
         )
-
-    def _set_aside(self, rows: Rows) -> tuple[Rows, Rows]:
-        """An even share of each class, though never a class's only row."""
-        order = np.random.default_rng(self._fit_seed).permutation(len(rows.y))
-        strata = rows.y.astype(np.intp) if self._n_classes else np.zeros(len(order), np.intp)
-        order, sizes = order[np.argsort(strata[order], kind="stable")], np.bincount(strata)
-        places = np.arange(len(order)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        held = np.zeros(len(order), bool)
-        held[order] = places < np.repeat(
-            np.minimum(np.ceil(self.validation_fraction * sizes), sizes - 1), sizes
-        )
-        if not held.any():
-            raise DataError(
-                f"With n_samples={len(held)} no row is left to stop early by. Give more rows."
-            )
-        return rows.take(~held), rows.take(held)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

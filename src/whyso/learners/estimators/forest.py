@@ -9,10 +9,11 @@ import numpy as np
 from sklearn.metrics import accuracy_score, r2_score
 
 from whyso.core.errors import OptionError
-from whyso.learners.estimators.base import TreeClassifierBase, TreeEstimator, TreeRegressorBase
+from whyso.learners.estimators.of_trees import TreeEstimator
 from whyso.learners.estimators.parameters import CLASS_CRITERIA, NUMBER_CRITERIA
+from whyso.learners.estimators.tasks import Classifier, Regressor
+from whyso.learners.rows import Rows
 from whyso.learners.trees.forest import ForestPlan, grow_forest
-from whyso.learners.trees.growing import Rows
 
 
 @dataclass(eq=False, repr=False)
@@ -63,7 +64,7 @@ class _Forest(TreeEstimator):
             n_jobs=self.n_jobs,
             time_limit=self.time_limit,
         ).unless_interrupted()
-        self.trees_, gains = result.answer, result.stats["gains"]
+        self.form_, gains = result.answer, result.stats["gains"]
         self._set_importances(
             (gains / np.maximum(gains.sum(axis=1, keepdims=True), 1e-300)).sum(axis=0)
         )
@@ -92,7 +93,7 @@ class _Forest(TreeEstimator):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ForestClassifier(_Forest, TreeClassifierBase):
+class ForestClassifier(_Forest, Classifier):
     """A random forest or, with `splitter="random"` and `bootstrap=False`, extra trees.
 
     Its contributions sum to a class's probability. docs/trees.md explains the parameters.
@@ -112,7 +113,7 @@ class ForestClassifier(_Forest, TreeClassifierBase):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ForestRegressor(_Forest, TreeRegressorBase):
+class ForestRegressor(_Forest, Regressor):
     """A random forest or, with `splitter="random"` and `bootstrap=False`, extra trees.
 
     docs/trees.md explains the parameters.

@@ -114,7 +114,7 @@ def as_matrix(X: Any, categories: dict[int, Sequence[Any]], estimator: Any) -> n
             estimator=estimator,
             input_name="X",
         )
-        return np.asarray(_table(X))
+        return dense(X)
     X = _table(X)
     if max(categories) >= X.shape[1] or not X.shape[0]:
         raise DataError(f"X has shape {X.shape}, which lacks rows or the categorical columns.")
@@ -136,6 +136,10 @@ def as_matrix(X: Any, categories: dict[int, Sequence[Any]], estimator: Any) -> n
     return matrix
 
 
+def dense(matrix: Any) -> np.ndarray:
+    return np.asarray(_table(matrix))
+
+
 def _holds_words(X: Any, place: int, dtype: Any) -> bool:
     if str(dtype) == "object":  # pandas keeps numbers so, too, such as Decimals.
         return any(isinstance(value, str) for value in X.iloc[:, place])
@@ -150,7 +154,7 @@ def _table(X: Any) -> Any:
     if hasattr(X, "toarray"):
         if X.shape[0] * X.shape[1] > _MOST_DENSE_CELLS:
             raise DataError(
-                f"Trees need X dense, and a sparse X of shape {X.shape} is too large. Reduce "
+                f"This needs X dense, and a sparse X of shape {X.shape} is too large. Reduce "
                 "its columns."
             )
         return X.toarray()

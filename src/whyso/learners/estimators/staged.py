@@ -5,24 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from whyso.learners.estimators.base import TreeClassifierBase, TreeEstimator, TreeRegressorBase
+from whyso.learners.estimators.of_trees import TreeEstimator
+from whyso.learners.estimators.tasks import Classifier, Regressor, Scorer
 
 
 def _stages(estimator: TreeEstimator, X: Any) -> Iterator[np.ndarray]:
     matrix = estimator._matrix(X)
-    trees = estimator.trees_
+    trees = estimator.form_
     raw, per_round = trees.baseline, trees.n_outputs // trees.value.shape[1]
     for start in range(0, len(trees.outputs), per_round):
         raw = raw + trees.between(start, start + per_round).raw(matrix)
         yield raw
 
 
-class StagedClassifier(TreeClassifierBase):
-    def decision_function(self, X: Any) -> np.ndarray:
-        """The raw score: log-odds, or a score for each class beyond two."""
-        raw = self._raw(X)
-        return raw[:, 0] if raw.shape[1] == 1 else raw
-
+class StagedClassifier(TreeEstimator, Scorer, Classifier):
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
         return map(self._labels, _stages(self, X))
 
@@ -30,6 +26,6 @@ class StagedClassifier(TreeClassifierBase):
         return map(self._shares, _stages(self, X))
 
 
-class StagedRegressor(TreeRegressorBase):
+class StagedRegressor(TreeEstimator, Regressor):
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
         return map(self._numbers, _stages(self, X))

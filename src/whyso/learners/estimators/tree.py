@@ -9,10 +9,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from whyso.core.files import StrPath, writing
 from whyso.core.why import Why
-from whyso.learners.estimators.base import TreeClassifierBase, TreeEstimator, TreeRegressorBase
+from whyso.learners.estimators.of_trees import TreeEstimator
 from whyso.learners.estimators.parameters import CLASS_CRITERIA, NUMBER_CRITERIA
+from whyso.learners.estimators.tasks import Classifier, Regressor
+from whyso.learners.rows import Rows
 from whyso.learners.trees.assembly import assemble, gains_by_column
-from whyso.learners.trees.growing import Rows, threads_for
+from whyso.learners.trees.growing import threads_for
 from whyso.learners.trees.plain import PlainGrower, bin_for
 from whyso.learners.trees.reading import TreeReader, Wording
 
@@ -60,11 +62,11 @@ class _Tree(TreeEstimator):
     def apply(self, X: Any) -> np.ndarray:
         """The leaf that each row ends in."""
         matrix = self._matrix(X)
-        return self.trees_.leaves(matrix)
+        return self.form_.leaves(matrix)
 
     def get_n_leaves(self) -> int:
         check_is_fitted(self)
-        return int((self.trees_.feature < 0).sum())
+        return int((self.form_.feature < 0).sum())
 
     def get_depth(self) -> int:
         """The most tests on a path. A test with a branch for each value counts once."""
@@ -84,7 +86,7 @@ class _Tree(TreeEstimator):
         with grower.working():
             self._grown = grower.tree(seed).pruned(self.ccp_alpha)
         grown, self._has_blanks = self._grown.grown, np.isnan(training.X).any(axis=0)
-        self.trees_ = assemble([grown], binned.bins, np.zeros(grown.values.shape[1]))
+        self.form_ = assemble([grown], binned.bins, np.zeros(grown.values.shape[1]))
         self._set_importances(gains_by_column([grown], binned.bins)[0])
 
     def _reasons(self, values: np.ndarray, raw: np.ndarray) -> Iterator[Why]:
@@ -107,7 +109,7 @@ class _Tree(TreeEstimator):
 
         wording = Wording(self._feature, self._value, self._outcome)
         return TreeReader(
-            self.trees_,
+            self.form_,
             wording,
             self._level_counts,
             self._has_blanks,
@@ -118,7 +120,7 @@ class _Tree(TreeEstimator):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TreeClassifier(_Tree, TreeClassifierBase):
+class TreeClassifier(_Tree, Classifier):
     """A decision tree. With `multiway=True` and entropy, it is an identification tree.
 
     Its contributions sum to a class's probability, and its reason is the path taken.
@@ -132,7 +134,7 @@ class TreeClassifier(_Tree, TreeClassifierBase):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TreeRegressor(_Tree, TreeRegressorBase):
+class TreeRegressor(_Tree, Regressor):
     """A regression tree. docs/trees.md explains the parameters."""
 
     criterion: str = "squared_error"

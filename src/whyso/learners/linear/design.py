@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from whyso.learners.linear.form import Linear
+from whyso.learners.names import BLANK, NUMBER
 
 _DENSE_COLUMNS_A_FEATURE = 4
 
@@ -15,30 +16,42 @@ class Design:
     becomes a 0/1 column for each level but the commonest; "missing" counts as a level.
     """
 
-    def __init__(self, X: np.ndarray, level_counts: np.ndarray) -> None:
+    def __init__(
+        self, X: np.ndarray, level_counts: np.ndarray, *, standardise: bool = True
+    ) -> None:
+        self.standardised = standardise
         self._X, self._level_counts = X, level_counts
         self._centres, self._scales = np.zeros(X.shape[1]), np.ones(X.shape[1])
-        self._medians = np.zeros(X.shape[1])
+        self.medians = np.zeros(X.shape[1])
         self._numbers = np.flatnonzero(level_counts == 0)
         self._flagged: list[np.ndarray] = []  # For each feature, the codes that have a column.
         scaled = np.zeros((len(X), len(self._numbers)), order="F")
         for place, feature in enumerate(self._numbers):
-            known = ~np.isnan(X[:, feature])
-            present = X[known, feature]
-            if len(present) and np.ptp(present) > 0:
-                self._centres[feature], self._scales[feature] = present.mean(), present.std() or 1
-                self._medians[feature] = np.quantile(present, 0.5, method="lower")
-                scaled[known, place] = (present - present.mean()) / self._scales[feature]
+            known = np.isfinite(X[:, feature])
+            present = X[known, feature].astype(np.float64)
+            if len(present) and (np.ptp(present) > 0 or not standardise):
+                if standardise:
+                    self._centres[feature], self._scales[feature] = (
+                        present.mean(),
+                        present.std() or 1,
+                    )
+                self.medians[feature] = np.quantile(present, 0.5, method="lower")
+                scaled[known, place] = (present - self._centres[feature]) / self._scales[feature]
         rows, places, width = [], [], 0
         for x, n_levels in zip(X.T, level_counts, strict=True):
             missing = max(n_levels, 1)
-            codes = np.where(np.isnan(x), missing, x if n_levels else 0).astype(np.intp)
+            codes = np.where(np.isfinite(x), x if n_levels else 0, missing).astype(np.intp)
             counts = np.bincount(codes, minlength=missing + 1)
             counts[counts.argmax() if n_levels else 0] = 0
             self._flagged.append(np.flatnonzero(counts))
             rows.append(np.flatnonzero(counts[codes]))
             places.append(width + (np.cumsum(counts > 0) - 1)[codes[rows[-1]]])
             width += len(self._flagged[-1])
+        flagged = np.repeat(np.arange(X.shape[1]), list(map(len, self._flagged)))
+        codes = np.concatenate(self._flagged)
+        codes[codes == np.maximum(level_counts, 1)[flagged]] = BLANK
+        self.owners = np.concatenate([self._numbers, flagged])
+        self.codes = np.concatenate([np.full(len(self._numbers), NUMBER), codes])
         cells = np.concatenate(rows).astype(np.int32), np.concatenate(places).astype(np.int32)
         flags = sparse.csr_array((np.ones(len(cells[0])), cells), shape=(len(X), width))
         self.matrix: np.ndarray | sparse.csr_array
@@ -46,6 +59,10 @@ class Design:
             self.matrix = np.hstack([scaled, flags.toarray()])
         else:
             self.matrix = sparse.hstack([sparse.csr_array(scaled), flags], format="csr")
+
+    @property
+    def dense(self) -> np.ndarray:
+        return self.matrix if isinstance(self.matrix, np.ndarray) else self.matrix.toarray()
 
     def form(self, coefficients: np.ndarray, intercept: np.ndarray) -> Linear:
         """`coefficients` is (columns of the matrix, outputs)."""
@@ -65,12 +82,12 @@ class Design:
             effects[codes] = coefficients[own]
             mean = shares[own] @ coefficients[own]
             if not n_levels:  # A number is measured from its median, which one giant cannot move.
-                mean = slopes[feature] * (self._medians[feature] - self._centres[feature])
+                mean = slopes[feature] * (self.medians[feature] - self._centres[feature])
             intercept += mean
             effects -= mean
             # A blank that training never saw is a typical row, not the dropped level.
-            blanks[feature] = effects[-1] if np.isnan(self._X[:, feature]).any() else 0
+            blanks[feature] = effects[-1] if not np.isfinite(self._X[:, feature]).all() else 0
             levels.append(effects[:n_levels])
             at = own.stop
         starts = np.concatenate([[0], np.cumsum(self._level_counts)])
-        return Linear(intercept, self._medians, slopes, blanks, starts, np.concatenate(levels))
+        return Linear(intercept, self.medians, slopes, blanks, starts, np.concatenate(levels))

@@ -17,11 +17,10 @@ Matrix = np.ndarray | sparse.csr_array
 
 
 def fit_linear(
-    X: np.ndarray, y: np.ndarray, level_counts: np.ndarray, loss: Loss, penalties: Sequence[float]
+    design: Design, y: np.ndarray, loss: Loss, penalties: Sequence[float]
 ) -> list[Linear]:
     """One model for each L2 penalty. The strongest should come first: it starts the next."""
-    design, forms = Design(X, level_counts), []
-    weights = None
+    forms, weights = [], None
     for penalty in penalties:
         if loss.n_classes:
             weights = logistic_weights(design.matrix, y, loss, penalty, weights)

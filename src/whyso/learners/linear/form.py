@@ -1,21 +1,61 @@
 """The linear form: each feature adds its own term to the raw score."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
-from whyso.core.container import Arrays
-from whyso.learners.forms import Form, check, rows_for
+from whyso.core.why import Why
+from whyso.learners.forms import Form, Stored, check, rows_for
+from whyso.learners.names import Names
+
+
+@dataclass(frozen=True, eq=False)
+class Curves(Stored):
+    """Broken lines, which are level beyond their outer knots."""
+
+    owners: np.ndarray  # (knots,) the feature of each, in rising order
+    knots: np.ndarray  # (knots,) rising within a feature
+    heights: np.ndarray  # (knots, outputs)
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(np.empty(0, np.int64), np.empty(0), np.empty((0, 0)))
+
+    def at(self, feature: int, x: np.ndarray) -> np.ndarray | float:
+        own = slice(*np.searchsorted(self.owners, [feature, feature + 1]))
+        if own.start == own.stop:
+            return 0.0
+        return np.column_stack([np.interp(x, self.knots[own], one) for one in self.heights[own].T])
+
+
+@dataclass(frozen=True, eq=False)
+class Products(Stored):
+    """A polynomial's higher terms, in numbers less their centres."""
+
+    factors: np.ndarray  # (terms, degree) features, padded with -1
+    weights: np.ndarray  # (terms, outputs)
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(np.empty((0, 0), np.int64), np.empty((0, 0)))
+
+    def each(self, offsets: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each term's features, and its (rows, outputs) values."""
+        for factors, weights in zip(self.factors, self.weights, strict=True):
+            own, product = factors[factors >= 0], np.ones(len(offsets))
+            for feature in own:
+                product *= offsets[:, feature]
+            yield own, product[:, None] * weights
 
 
 @dataclass(frozen=True, eq=False)
 class Linear(Form):
-    """A number's term is `slope * (x - centre)`, and a category's is its level's effect.
+    """A number's term is `slope * (x - centre)` plus its curve; a category's is its level's effect.
 
     A number's term is 0 at its median, and a category's averages 0, so the intercept is a typical
-    row's score and the terms are the exact contributions.
+    row's score and the terms are the exact contributions. A product is shared among its factors.
     """
 
     name = "linear"
@@ -26,19 +66,21 @@ class Linear(Form):
     blanks: np.ndarray  # (features, outputs) the term of a missing value or an unknown code
     level_starts: np.ndarray  # (features + 1,) a category's rows in `levels`; a number has none
     levels: np.ndarray  # (all levels, outputs)
+    curves: Curves = field(default_factory=Curves.none)
+    products: Products = field(default_factory=Products.none)
 
     def __post_init__(self) -> None:
-        shape = (len(self.centres), len(self.intercept))
-        check(self.intercept.ndim == self.centres.ndim == 1, "the intercept is misshapen")
-        check(
-            self.slopes.shape == self.blanks.shape == shape,
-            "the slopes are misshapen",
-        )
-        starts = self.level_starts
-        check(starts.shape == (shape[0] + 1,) and starts.dtype.kind == "i", "levels are misshapen")
+        n, outputs, starts = len(self.centres), len(self.intercept), self.level_starts
+        self.check_arrays(intercept=(outputs,), centres=(n,), level_starts=(n + 1,))
+        self.check_places("level_starts", 0, len(self.levels) + 1)
         check(starts[0] == 0 and (np.diff(starts) >= 0).all(), "levels overlap")
-        check(self.levels.shape == (starts[-1], shape[1]), "levels are misshapen")
-        check(all(np.isfinite(a).all() for a in self.to_arrays().values()), "a term is not finite")
+        self.check_arrays(slopes=(n, outputs), blanks=(n, outputs), levels=(starts[-1], outputs))
+        knots, (terms, degree) = len(self.curves.knots), self.products.factors.shape
+        self.curves.check_arrays(
+            owners=(knots,), knots=(knots,), heights=(knots, outputs * bool(knots))
+        )
+        self.products.check_arrays(weights=(terms, outputs * bool(degree)))
+        self.products.check_places("factors", -1, n)
 
     @property
     def n_features(self) -> int:
@@ -51,28 +93,60 @@ class Linear(Form):
     def raw(self, X: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
         # Term by term: a matrix product would round a row differently in another batch.
         raw = np.tile(self.intercept.astype(np.float64), (len(X), 1))
-        for term in self._terms(rows_for(self, X)):
+        for term in self.terms(rows_for(self, X)):
+            raw += term
+        for _, term in self.products_of(X):
             raw += term
         return raw
 
     def contributions(self, X: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
         base = np.broadcast_to(self.intercept, (len(X), self.n_outputs))
-        return np.stack([*self._terms(rows_for(self, X)), base], axis=2)
+        values = np.stack([*self.terms(rows_for(self, X)), base])
+        for features, term in self.products_of(X):
+            for feature in features:
+                values[feature] += term / len(features)
+        return values.transpose(1, 2, 0)
 
-    def to_arrays(self) -> Arrays:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+    def toward(self, baseline: np.ndarray, share: float) -> Self:
+        """The model that goes only `share` of the way from `baseline` to this one."""
+        return replace(
+            self,
+            intercept=baseline + share * (self.intercept - baseline),
+            slopes=share * self.slopes,
+            blanks=share * self.blanks,
+            levels=share * self.levels,
+            curves=replace(self.curves, heights=share * self.curves.heights),
+            products=replace(self.products, weights=share * self.products.weights),
+        )
 
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls(**{field.name: arrays[field.name] for field in fields(cls)})
+    def describe(self, names: Names) -> Iterator[Why]:
+        from whyso.learners.linear.equation import equation
 
-    def _terms(self, X: np.ndarray) -> Iterator[np.ndarray]:
+        return (equation(self, output, names) for output in range(self.n_outputs))
+
+    def account(self, x: np.ndarray, output: int, names: Names) -> Iterator[Why]:
+        from whyso.learners.linear.equation import equation
+
+        yield equation(self, output, names, x)
+
+    def terms(self, X: np.ndarray) -> Iterator[np.ndarray]:
+        """Each feature's own term, (rows, outputs)."""
         for feature, x in enumerate(X.T):
-            levels = self.levels[self.level_starts[feature] : self.level_starts[feature + 1]]
+            levels = self.levels_of(feature)
             if len(levels):
                 known = (x >= 0) & (x < len(levels))
                 term = levels[np.where(known, x, 0).astype(np.intp)]
             else:
                 known = np.isfinite(x)
                 term = np.where(known, x - self.centres[feature], 0)[:, None] * self.slopes[feature]
-            yield np.where(known[:, None], term, self.blanks[feature])
+                term += self.curves.at(feature, x)
+            yield term if known.all() else np.where(known[:, None], term, self.blanks[feature])
+
+    def products_of(self, X: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        if len(self.products.factors):
+            yield from self.products.each(
+                np.asfortranarray(np.where(np.isfinite(X), X - self.centres, 0))
+            )
+
+    def levels_of(self, feature: int) -> np.ndarray:
+        return self.levels[self.level_starts[feature] : self.level_starts[feature + 1]]

@@ -12,10 +12,11 @@ import numpy as np
 from whyso.core.result import Result
 from whyso.core.slices import run_in_slices
 from whyso.core.why import Why
+from whyso.learners.rows import Rows
 from whyso.learners.trees.assembly import assemble, gains_by_column
 from whyso.learners.trees.bootstrap import Bootstrap
 from whyso.learners.trees.form import Trees
-from whyso.learners.trees.growing import Grown, Growth, Rows, threads_for
+from whyso.learners.trees.growing import Grown, Growth, threads_for
 from whyso.learners.trees.plain import PlainGrower, bin_for
 
 _LEAST_ERROR = 1e-10

@@ -10,12 +10,14 @@ from whyso.core.errors import DataError
 from whyso.core.result import Result, Status
 from whyso.core.slices import run_in_slices
 from whyso.core.why import Why
+from whyso.learners.forms import Form
 from whyso.learners.losses import Loss
+from whyso.learners.rows import Rows
 from whyso.learners.trees.assembly import assemble, gains_by_column
 from whyso.learners.trees.binning import bin_rows
 from whyso.learners.trees.form import Trees
 from whyso.learners.trees.gradients import GIVEN, LOSSES
-from whyso.learners.trees.growing import Grower, Grown, Growth, Rows, threads_for
+from whyso.learners.trees.growing import Grower, Grown, Growth, threads_for
 from whyso.learners.trees.team import lead
 from whyso.learners.trees.workspace import PACK, SLOPES
 
@@ -46,7 +48,7 @@ def boost(
     *,
     validation: Rows | None = None,
     own_slopes: Slopes | None = None,
-    start: Trees | None = None,
+    start: Form | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
     time_limit: float | None = None,
@@ -54,7 +56,8 @@ def boost(
 ) -> Result[Trees]:
     """Fit boosted trees. With `validation`, `stats["best_round"]` is where to cut the answer.
 
-    `own_slopes(y, raw)` replaces the loss's gradient and hessian. `start` is a model to go on from.
+    `own_slopes(y, raw)` replaces the loss's gradient and hessian. `start` is a model to go on from:
+    trees become the first of the answer, and any other form is for the caller to add to it.
     """
     rounds = _Rounds(training, validation, loss, plan, is_category, own_slopes, start, seed, n_jobs)
     with rounds.grower.working():
@@ -68,10 +71,14 @@ def boost(
         "validation_loss": rounds.losses,
         "gains": gains_by_column(rounds.grown, rounds.grower.space.binned.bins),
     }
-    trees = assemble(rounds.grown, rounds.grower.space.binned.bins, rounds.baseline)
+    trees = assemble(rounds.grown, rounds.grower.space.binned.bins, rounds.baseline * (not start))
     status: Status = "stopped" if run.stopped_by else "solved"
     return Result(
-        start.then(trees) if start else trees, status, stats, lambda: _why(stats), run.steps
+        start.then(trees) if isinstance(start, Trees) else trees,
+        status,
+        stats,
+        lambda: _why(stats),
+        run.steps,
     )
 
 
@@ -84,7 +91,7 @@ class _Rounds:
         plan: BoostingPlan,
         is_category: np.ndarray,
         own_slopes: Slopes | None,
-        start: Trees | None,
+        start: Form | None,
         seed: int,
         n_jobs: int | None,
     ) -> None:
@@ -109,7 +116,7 @@ class _Rounds:
         self.done, self.best = 0, 0
         # A warm start may already be the best there is. Huber's yardstick is not yet known.
         self.lowest = self._validation_loss() if start and loss.name != "huber" else np.inf
-        self.earlier = len(start.outputs) // n_outputs if start else 0
+        self.earlier = len(start.outputs) // n_outputs if isinstance(start, Trees) else 0
         self.refits = loss.name == "quantile" and not own_slopes
         # Where a hessian nears 0, as for a rare class, a Newton step overshoots by any amount.
         on_logs = loss.n_classes or loss.name == "poisson"

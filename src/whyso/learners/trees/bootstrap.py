@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from whyso.learners.rows import Rows
 from whyso.learners.trees.binning import Binned
-from whyso.learners.trees.growing import Rows
 
 # A row of many copies would be in every draw. Larger weights multiply what is drawn instead.
 _MOST_COPIES = 4

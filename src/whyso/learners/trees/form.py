@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from whyso.core.container import Arrays
 from whyso.learners.forms import Form, check, rows_for
 from whyso.learners.trees.nodes import Nodes
 from whyso.learners.trees.prediction import Predictor
@@ -119,13 +118,6 @@ class Trees(Form):
         ]
         starts = np.concatenate([self.starts, later.starts[1:] + n])
         return replace(self, starts=starts, category_sets=np.concatenate(sets), **both)
-
-    def to_arrays(self) -> Arrays:
-        return {field.name: np.atleast_1d(getattr(self, field.name)) for field in fields(self)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls(int(arrays["n_columns"][0]), **{name: arrays[name] for name in _DTYPES})
 
     @cached_property
     def _nodes(self) -> Nodes:

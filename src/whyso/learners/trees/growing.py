@@ -19,16 +19,6 @@ _MOST_WHOLE_WEIGHT = 2**26
 _CRITERIA = {"newton": workspace.NEWTON, "gini": workspace.GINI, "entropy": workspace.ENTROPY}
 
 
-class Rows(NamedTuple):
-    X: np.ndarray  # (rows, columns); NaN is missing, and categories are whole codes from 0
-    y: np.ndarray  # (rows,) numbers, or class codes from 0
-    weights: np.ndarray | None = None  # All above 0.
-
-    def take(self, rows: np.ndarray) -> "Rows":
-        weights = None if self.weights is None else self.weights[rows]
-        return Rows(self.X[rows], self.y[rows], weights)
-
-
 @dataclass(frozen=True)
 class Growth:
     """How one tree grows."""

@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 
 from whyso.core.kernel import kernel
+from whyso.learners.rows import Rows
 from whyso.learners.trees.binning import Binned, bin_rows
 from whyso.learners.trees.gradients import GIVEN, SQUARED
-from whyso.learners.trees.growing import Grower, Grown, Growth, Rows
+from whyso.learners.trees.growing import Grower, Grown, Growth
 from whyso.learners.trees.leaves import average_nodes
 
 

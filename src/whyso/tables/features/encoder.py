@@ -23,6 +23,7 @@ class Lesson(NamedTuple):
 
     targets: np.ndarray  # (rows, outputs): the number, or 0/1 for each class
     parts: np.ndarray  # (rows,) a row is encoded by what the other parts teach
+    counts_words: bool = False  # For naive Bayes.
 
 
 class Encoder(Struct, frozen=True, tag_field="encoder", tag=str.lower):

@@ -12,13 +12,27 @@ from whyso.tables.features.encoder import Encoder, Feature, Lesson
 from whyso.tables.features.means import Means
 from whyso.tables.features.places import Distance, find_places
 from whyso.tables.features.plain import Category, Number, Ordered, Period, common_levels, commonest
-from whyso.tables.features.words import Words
+from whyso.tables.features.unlabelled import Logarithm, Topics
+from whyso.tables.features.words import WordCounts, Words
 from whyso.tables.periods import is_periods
 
 MOST_NATIVE_LEVELS = 40
 _MOST_PAIRS = 10
 
-AnyEncoder = Number | Category | Ordered | Period | Date | Gap | Distance | Means | Words
+AnyEncoder = (
+    Number
+    | Logarithm
+    | Category
+    | Ordered
+    | Period
+    | Date
+    | Gap
+    | Distance
+    | Means
+    | Words
+    | WordCounts
+    | Topics
+)
 
 
 class Features(Struct, frozen=True):
@@ -71,7 +85,7 @@ def _fit(
     if column.kind == "date":
         return Date.fit(column), None
     if column.kind == "text":
-        return Words.fit(column, lesson)
+        return (WordCounts if lesson.counts_words else Words).fit(column, lesson)
     if is_periods(column):
         return Period.fit(column), None
     if len(common_levels(column)) > MOST_NATIVE_LEVELS:

@@ -29,9 +29,9 @@ class Category(Encoder, frozen=True):
     pooled: bool
 
     @classmethod
-    def fit(cls, column: Column) -> Self:
-        rows = column.level_rows()
-        common = common_levels(column)
+    def fit(cls, column: Column, most: int | None = None) -> Self:
+        rows, common = column.level_rows(), common_levels(column)
+        common = np.sort(common[np.argsort(-rows[common], kind="stable")[:most]])
         levels = column.levels.spellings.gather(common).to_list()
         pooled = bool(rows.sum() - rows[common].sum() >= MIN_ROWS)
         return cls((column.name,), commonest(column), levels, pooled)

@@ -1,33 +1,21 @@
-"""The encoder of free text: a score that is a sum over its words and pairs of words.
+"""Encoders of free text: scores that are sums over its terms."""
 
-Scripts that put no space between words are read a character at a time, with pairs and triples.
-"""
-
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import polars as pl
 
 from whyso.tables.columns import Column, Columns
 from whyso.tables.features.encoder import MIN_ROWS, Encoder, Feature, Lesson
+from whyso.tables.features.terms import term_matrix, terms_of, weighted
 
 if TYPE_CHECKING:
     from scipy import sparse
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-# Long runs of digits are telephone and account numbers, and never become terms.
-_TOKEN = rf"[{_UNSPACED}]|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+(?:['’][a-z]+)?|\b\d{{1,4}}\b"
+EVIDENCE = "evidence"
 _MOST_TERMS = 20_000
 _PENALTY = 2.0
 _STEPS = 12
-
-
-class _Terms(NamedTuple):
-    """Which terms each distinct text has."""
-
-    names: pl.Series
-    starts: np.ndarray  # (texts + 1,)
-    members: np.ndarray
 
 
 class Words(Encoder, frozen=True):
@@ -40,42 +28,46 @@ class Words(Encoder, frozen=True):
     @classmethod
     def fit(cls, column: Column, lesson: Lesson) -> tuple[Self, np.ndarray]:
         """Also gives the training rows' features, each made without that row's own target."""
-        from scipy import sparse
-
-        found, present = _terms_of(column), column.present
-        shape = len(column.levels), len(found.names)
-        has = sparse.csr_array(
-            (np.ones(len(found.members), np.float32), found.members, found.starts), shape
+        terms, rarities, matrix = cls._vocabulary(column)
+        present = column.present
+        # One fit leaves out each part, and a last one leaves out nothing.
+        parts, n_fits, n_outputs = (
+            lesson.parts[present],
+            lesson.parts.max() + 2,
+            lesson.targets.shape[1],
         )
-        has = has[column.values[present].astype(np.intp)]
-        rows = np.bincount(has.indices, minlength=shape[1])
-        kept = np.argsort(-rows, kind="stable")[:_MOST_TERMS]
-        kept = np.sort(kept[rows[kept] >= MIN_ROWS])
-        rarities = (1 + np.log(present.sum() / rows[kept])).round(4)
-        matrix = has[:, kept]
-        matrix.data = rarities[matrix.indices].astype(np.float32)
-        lengths = np.sqrt(matrix.power(2).sum(axis=1))
-        matrix.data /= np.repeat(lengths, np.diff(matrix.indptr))
-
-        # One ridge fit leaves out each part, and a last one leaves out nothing.
-        parts, targets = lesson.parts[present], lesson.targets[present]
-        n_fits, n_outputs = lesson.parts.max() + 2, targets.shape[1]
-        taught = np.repeat(parts[:, None] != np.arange(n_fits), n_outputs, axis=1)
-        scaled = (targets - lesson.targets.mean(axis=0)) / (lesson.targets.std(axis=0) + 1e-300)
-        weights = _ridge(matrix, np.tile(scaled, n_fits), taught)
+        weights = cls._learn(matrix, lesson.targets, present, parts[:, None] != np.arange(n_fits))
         scores = (matrix @ weights).reshape(len(parts), n_fits, n_outputs)
         features = np.full(lesson.targets.shape, np.nan)
         features[present] = scores[np.arange(len(parts)), parts]
-        final = (weights[:, -n_outputs:].T * rarities).round(6)
-        terms = found.names.gather(kept).to_list()
+        final = (weights[:, -n_outputs:].T * np.maximum(rarities, 1)).round(6)
         return cls((column.name,), "", terms, rarities.tolist(), final.tolist()), features
+
+    @classmethod
+    def _vocabulary(cls, column: Column) -> tuple[list[str], np.ndarray, "sparse.csr_array"]:
+        """The terms, their rarities, and a row of length 1 for each text that is present."""
+        terms, matrix = term_matrix(column, _MOST_TERMS, MIN_ROWS)
+        rarities = (
+            (1 + np.log(matrix.shape[0] / np.maximum(matrix.sum(axis=0), 1))).round(4).astype(float)
+        )
+        return terms, rarities, weighted(matrix, rarities)
+
+    @staticmethod
+    def _learn(
+        matrix: "sparse.csr_array", targets: np.ndarray, present: np.ndarray, taught: np.ndarray
+    ) -> np.ndarray:
+        """(terms, fits * outputs), where `taught` is (present rows, fits)."""
+        scaled = (targets[present] - targets.mean(axis=0)) / (targets.std(axis=0) + 1e-300)
+        return _ridge(
+            matrix, np.tile(scaled, taught.shape[1]), np.repeat(taught, targets.shape[1], axis=1)
+        )
 
     def features(self) -> list[Feature]:
         return [Feature("score")] * len(self.weights)
 
     def encode(self, data: Columns) -> np.ndarray:
         column = data[self.columns[0]]
-        found, (places, rarities, weights) = _terms_of(column), self._lookup(column)
+        found, (places, rarities, weights) = terms_of(column), self._lookup(column)
         # Only the texts of these rows: a fold or a single row is a small part of its table.
         texts = np.unique(column.values[column.present]).astype(np.intp)
         sizes = np.diff(found.starts)[texts]
@@ -91,7 +83,7 @@ class Words(Encoder, frozen=True):
     def term_scores(self, data: Columns, row: int) -> tuple[list[str], np.ndarray]:
         """The known terms of a row's text, and their (outputs, terms) parts of its features."""
         column = data[self.columns[0]]
-        found, (places, rarities, weights) = _terms_of(column), self._lookup(column)
+        found, (places, rarities, weights) = terms_of(column), self._lookup(column)
         text = column.values[row]
         own = found.members[
             slice(*found.starts[int(text) : int(text) + 2]) if text == text else slice(0)
@@ -109,7 +101,7 @@ class Words(Encoder, frozen=True):
         owner, lookup = column.levels.derived.get("lookup", (None, None))
         if owner is not self:
             ours = pl.Series(self.terms, dtype=pl.String)
-            places = _terms_of(column).names.replace_strict(
+            places = terms_of(column).names.replace_strict(
                 ours, pl.Series(range(len(ours))), default=-1
             )
             weights = np.pad(np.array(self.weights), ((0, 0), (0, 1)))
@@ -122,34 +114,27 @@ class Words(Encoder, frozen=True):
             raise ValueError("a text's weights do not match its terms")
 
 
-def _terms_of(column: Column) -> _Terms:
-    derived = column.levels.derived
-    if "terms" not in derived:
-        derived["terms"] = _find_terms(column.levels.keys)
-    terms: _Terms = derived["terms"]
-    return terms
+class WordCounts(Words, frozen=True):
+    """Naive Bayes: a term's weight is the log of how much commoner it is in a class."""
 
+    @classmethod
+    def _vocabulary(cls, column: Column) -> tuple[list[str], np.ndarray, "sparse.csr_array"]:
+        terms, matrix = term_matrix(column, _MOST_TERMS, MIN_ROWS)
+        return terms, np.zeros(len(terms)), matrix
 
-def _find_terms(texts: pl.Series) -> _Terms:
-    tokens = pl.DataFrame({"word": texts.str.extract_all(_TOKEN)}).with_row_index("text")
-    tokens = tokens.explode("word").drop_nulls()
-    word, text = pl.col("word"), pl.col("text")
-    unspaced = word.str.contains(f"^[{_UNSPACED}]")
-    joint = pl.when(unspaced & unspaced.shift(-1)).then(pl.lit("")).otherwise(pl.lit(" "))
-    in_triple = (text == text.shift(-2)) & unspaced & unspaced.shift(-1) & unspaced.shift(-2)
-    grams = (
-        word,
-        pl.when(text == text.shift(-1)).then(word + joint + word.shift(-1)),
-        pl.when(in_triple).then(word + word.shift(-1) + word.shift(-2)),
-    )
-    pairs = pl.concat(tokens.select(text, term=gram).drop_nulls() for gram in grams)
-    names = pairs["term"].unique().sort()
-    numbered = pairs.join(names.to_frame().with_row_index("member"), on="term")
-    both = numbered.select(text.cast(pl.Int64) * len(names) + pl.col("member")).to_series()
-    owners, members = np.divmod(both.unique().sort().to_numpy(), max(len(names), 1))
-    return _Terms(
-        names, np.searchsorted(owners, np.arange(len(texts) + 1)), members.astype(np.int32)
-    )
+    @staticmethod
+    def _learn(
+        matrix: "sparse.csr_array", targets: np.ndarray, present: np.ndarray, taught: np.ndarray
+    ) -> np.ndarray:
+        binary = targets.shape[1] == 1
+        classes = (np.hstack([1 - targets, targets]) if binary else targets)[present]
+        counts = 1 + np.stack([matrix.T @ (classes * rows[:, None]) for rows in taught.T], axis=1)
+        logs = np.log(counts / counts.sum(axis=0))
+        ratios = np.diff(logs) if binary else logs - logs.mean(axis=2, keepdims=True)
+        return np.asarray(ratios.reshape(len(counts), taught.shape[1] * targets.shape[1]))
+
+    def features(self) -> list[Feature]:
+        return [Feature(EVIDENCE)] * len(self.weights)
 
 
 def _ridge(matrix: "sparse.csr_array", targets: np.ndarray, taught: np.ndarray) -> np.ndarray:

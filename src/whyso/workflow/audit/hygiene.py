@@ -24,9 +24,7 @@ def constant_finding(column: Column) -> Finding | None:
     if len(known) and (len(known) < len(column.values) or np.ptp(known) > 0):
         return None
     state = "has the same value" if len(known) else "is blank"
-    found = evidence(
-        f"All {len(column.values):,} labelled rows are alike.", rows=len(column.values)
-    )
+    found = evidence(f"All {len(column.values):,} rows are alike.", rows=len(column.values))
     return Finding(
         "constant", [column.name], "held out", f"{column.name} {state} in every row.", [found]
     )

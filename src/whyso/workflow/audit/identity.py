@@ -8,7 +8,7 @@ from whyso.display.text import counted, joined
 from whyso.tables.columns import Column, Columns
 from whyso.tables.names import hints, words_of
 from whyso.tables.periods import is_periods
-from whyso.workflow.findings import Evidence, evidence
+from whyso.workflow.findings import Evidence, Finding, evidence
 
 _LEAST_ENTITIES = 20
 _LEAST_NAMED_ENTITIES = 8
@@ -21,6 +21,17 @@ class Entity(NamedTuple):
     name: str
     evidence: list[Evidence]
     traits: int  # How many other columns stay with it.
+
+
+def id_finding(column: Column, y: np.ndarray) -> Finding | None:
+    if is_place_or_thing(column):
+        return None
+    name, found = column.name, id_evidence(column, y)
+    if not found and is_personal(name) and (sizes := repeats(column)) is not None:
+        claim = f"It has {counted(len(sizes), 'value', 'different values')}."
+        found = evidence(claim, distinct=len(sizes))
+    message = f"{name} is an id or a row number. The model does not use or store it."
+    return Finding("id", [name], "held out", message, [found]) if found else None
 
 
 def id_evidence(column: Column, y: np.ndarray) -> Evidence | None:

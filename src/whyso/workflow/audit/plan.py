@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from whyso.core.errors import DataError
-from whyso.display.text import counted, joined
+from whyso.display.text import joined
 from whyso.tables.columns import Column, dense_codes
 from whyso.tables.splits import PARTS, Split, group_split, random_split, time_split
 from whyso.workflow.audit import hygiene
@@ -13,10 +13,8 @@ from whyso.workflow.audit.clock import Clock, all_clocks, choose_clock, named_cl
 from whyso.workflow.audit.identity import (
     Entity,
     find_entity,
-    id_evidence,
-    is_personal,
+    id_finding,
     is_place_or_thing,
-    repeats,
 )
 from whyso.workflow.audit.leaks import SAMPLE_ROWS, find_leaks
 from whyso.workflow.dataset import Dataset
@@ -135,17 +133,8 @@ def _naming_findings(data: Dataset, names: list[str], entity: Entity | None) -> 
         )
         findings.append(Finding("entity", [entity.name], "held out", message, entity.evidence))
     for name in names:
-        column = data.columns[name]
-        if (entity and name == entity.name) or name in data.orders or is_place_or_thing(column):
-            continue
-        found = id_evidence(column, data.y)
-        if not found and is_personal(name) and (sizes := repeats(column)) is not None:
-            found = evidence(
-                f"It has {counted(len(sizes), 'value', 'different values')}.", distinct=len(sizes)
-            )
-        if found:
-            message = f"{name} is an id or a row number. The model does not use or store it."
-            findings.append(Finding("id", [name], "held out", message, [found]))
+        if not (entity and name == entity.name) and name not in data.orders:
+            findings += filter(None, [id_finding(data.columns[name], data.y)])
     return findings
 
 

@@ -1,0 +1,1 @@
+"""Classifiers that weigh evidence: naive Bayes and discriminant analysis."""

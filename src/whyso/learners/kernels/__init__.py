@@ -1,0 +1,1 @@
+"""Kernel machines: the form, our SVM solver, and kernel ridge on pooled centres."""

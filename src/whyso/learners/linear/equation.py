@@ -1,0 +1,107 @@
+"""Write a linear form as an equation in the user's units."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from whyso.core.why import Why
+from whyso.display.text import figure, percent
+from whyso.learners.linear.form import Linear
+from whyso.learners.names import BLANK, NUMBER, Names
+
+_TERMS_WRITTEN = 12
+_DIGITS = 6
+
+
+class _Term(NamedTuple):
+    name: str
+    factor: float | None  # A curve has none.
+    value: float  # For the row, if there is one.
+
+    @property
+    def text(self) -> str:
+        if self.factor is None:
+            return self.name
+        return f"{figure(self.factor, digits=_DIGITS)} × {self.name}"
+
+
+def equation(form: Linear, output: int, names: Names, x: np.ndarray | None = None) -> Why:
+    """With a row `x`, its children give each term's share of that row's score."""
+    constant, terms = _terms(form, output, names, form.centres if x is None else x)
+    constant = float(names.slope * constant + (names.shifts[output] if names.shifts else 0))
+    terms = [
+        _Term(
+            name,
+            None if factor is None else float(names.slope * factor),
+            float(names.slope * value),
+        )
+        for name, factor, value in terms
+        if factor != 0
+    ]
+    written = [figure(constant, digits=_DIGITS), *(term.text for term in terms[:_TERMS_WRITTEN])]
+    right = written[0] + "".join(
+        f" - {text[1:]}" if text.startswith("-") else f" + {text}" for text in written[1:]
+    )
+    more = f" + {len(terms) - _TERMS_WRITTEN:,} more terms" if terms[_TERMS_WRITTEN:] else ""
+    data = {"constant": constant, "factors": {term.name: term.factor for term in terms}}
+    because = (
+        _shares(constant, terms)
+        if x is not None
+        else (
+            Why(term.text, "term", {"term": term.name, "factor": term.factor})
+            for term in terms
+            if more
+        )
+    )
+    return Why(f"{names.score(output)} = {right}{more}", "equation", data, because)
+
+
+def _shares(constant: float, terms: list[_Term]) -> Iterator[Why]:
+    total = abs(constant) + sum(abs(term.value) for term in terms) or 1.0
+    for term in sorted(
+        [_Term("The constant", None, constant), *terms], key=lambda one: -abs(one.value)
+    ):
+        if term.value:
+            share = abs(term.value) / total
+            claim = f"{term.text} gives {figure(term.value, digits=4)}, {percent(share)} of all the terms' sizes."
+            yield Why(claim, "term", {"term": term.name, "adds": term.value, "share": share})
+
+
+def _terms(form: Linear, output: int, names: Names, x: np.ndarray) -> tuple[float, list[_Term]]:
+    constant, terms = form.intercept[output], []
+    for feature, value in enumerate(x.tolist()):
+        levels, blank = form.levels_of(feature)[:, output], form.blanks[feature, output]
+        if len(levels):  # Against the level nearest to the average, which then needs no term.
+            usual, known = levels[np.abs(levels).argmin()], 0 <= value < len(levels)
+            constant += usual
+            terms += [
+                _Term(names.column(feature, code), effect, effect * (value == code))
+                for code, effect in enumerate(levels - usual)
+            ]
+            blank -= usual
+        else:
+            slope, known = form.slopes[feature, output], bool(np.isfinite(value))
+            constant -= slope * form.centres[feature]
+            blank += slope * form.centres[feature]
+            terms.append(_Term(names.column(feature, NUMBER), slope, slope * value if known else 0))
+            if feature in form.curves.owners:
+                height = np.ravel(form.curves.at(feature, x[feature : feature + 1]))[output]
+                terms.append(
+                    _Term(f"curve({names.feature(feature)})", None, height if known else 0)
+                )
+        if form.blanks[feature, output] or not known:
+            terms.append(_Term(names.column(feature, BLANK), blank, blank * (not known)))
+    for (features, values), weights in zip(
+        form.products_of(x[None]), form.products.weights, strict=True
+    ):
+        powers = Counter(features.tolist()).items()
+        name = " × ".join(_power(names.feature(at), form.centres[at], n) for at, n in powers)
+        terms.append(_Term(name, weights[output], values[0, output]))
+    return constant, terms
+
+
+def _power(name: str, centre: float, power: int) -> str:
+    shifted = f"({name} {'+' if centre < 0 else '-'} {figure(abs(centre), digits=_DIGITS)})"
+    return (shifted if centre else name) + (f"^{power}" if power > 1 else "")

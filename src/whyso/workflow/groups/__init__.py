@@ -1,0 +1,1 @@
+"""`whyso cluster`: groups in a table that has no labels."""

@@ -1,0 +1,131 @@
+"""The learners that compete by default. Effort sets their work in trees and leaves, not seconds."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from whyso.learners.trees.boosting import BoostingPlan
+from whyso.learners.trees.growing import Growth
+from whyso.workflow import classical, plain_learners, smooth_learners
+from whyso.workflow.candidates import HURRIED, Boosted, Candidate, Tuned
+from whyso.workflow.options import Options
+from whyso.workflow.selection import Encoded
+
+FITS_IN_A_PROJECT = 10
+ADDITIVE = Tuned(
+    "additive curves",
+    "{:g} × the penalties that the evidence chose",
+    (1,),
+    smooth_learners.additives,
+)
+
+
+class _Kind(NamedTuple):
+    name: str
+    leaves: int
+    rounds: int  # The most, at normal effort.
+    columns: float  # The share that each split draws.
+    least_rows: int
+    l2: float
+    random_cuts: bool = False
+    head_start: float = 0.0
+
+
+_SHALLOW = _Kind("shallow boosting", 4, 400, 0.5, 20, 5)
+_MIDDLE = _Kind("boosting after faint curves", 12, 400, 0.4, 10, 10, head_start=0.6)
+_DEEP = _Kind("deep boosting after curves", 28, 400, 0.4, 10, 5, head_start=1.0)
+_RANDOM = _Kind("randomised boosting", 64, 300, 0.6, 3, 5, random_cuts=True)
+_PLAIN = _Kind("deep boosting", 40, 400, 0.35, 5, 10)
+# By effort: the factor on the rounds, and the least learning rate.
+_EFFORTS = {"quick": (0.4, 0.1), "normal": (1.0, 0.04), "thorough": (4.0, 0.015)}
+_MANY_ROWS = 50_000  # Beyond this, only large trees win.
+_MOST_SMOOTH_WEIGHTS = 2_500
+_MOST_SMOOTH_COLUMNS = 500
+_PILOT_ROWS = 20_000
+_HIGHEST_RATE = 0.25
+
+
+def portfolio(options: Options, fold: Encoded) -> list[Candidate]:
+    """The simplest first."""
+    material, effort = fold.material, options.effort
+    many = len(material.parts) > _MANY_ROWS and effort != "thorough"
+    penalties = (30,) if many or effort == "quick" else (300, 30, 3, 0.1)
+    found: list[Candidate] = [
+        Tuned("linear model", "L2 penalty {:g}", penalties, classical.linear, 3)
+    ]
+    width = int(np.maximum(material.level_counts, 2).sum())
+    if width > _MOST_SMOOTH_COLUMNS or width * material.loss.n_classes > _MOST_SMOOTH_WEIGHTS:
+        return found + boosters(options, fold)
+    if many or effort == "quick":
+        return [
+            *found,
+            ADDITIVE,
+            *_boosted([_DEEP, _RANDOM][: 1 + (effort != "quick")], options, fold),
+        ]
+    centres = 200 if len(material.parts) > 3_000 and effort == "normal" else 400
+    surface = partial(smooth_learners.kernels, n_centres=centres)
+    penalties = (10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.001)
+    found += [ADDITIVE, Tuned("kernel ridge", "L2 penalty {:g}", penalties, surface)]
+    kinds = [_SHALLOW, _MIDDLE, _DEEP, _RANDOM]
+    if effort == "thorough":
+        kinds.append(_PLAIN)
+        forest = Tuned("random forest", "at least {:g} rows a leaf", (5,), plain_learners.forests)
+        found += [forest] * (material.loss.name != "quantile")
+    return found + _boosted(kinds, options, fold)
+
+
+def boosters(options: Options, fold: Encoded) -> list[Candidate]:
+    """Trees alone."""
+    few = len(fold.material.parts) <= _MANY_ROWS
+    kinds = [_PLAIN] if options.effort == "quick" else [*[_SHALLOW] * few, _PLAIN, _RANDOM]
+    return _boosted(kinds, options, fold)
+
+
+def _boosted(kinds: list[_Kind], options: Options, fold: Encoded) -> list[Candidate]:
+    material, (factor, least_rate) = fold.material, _EFFORTS[options.effort]
+    n, outputs = len(material.parts), material.loss.n_classes * (material.loss.n_classes > 2) or 1
+    # A round grows a tree for each output, and a large table has more to learn.
+    factor *= (
+        max(outputs**-0.8, 0.15) * np.clip(n / 8_000, 1, 2) * min(1, 3 * _MANY_ROWS / n) ** 0.5
+    )
+    distance = _distance(fold)
+
+    def boosted(kind: _Kind) -> Boosted:
+        rounds = max(round(factor * kind.rounds), 40)
+        needed = distance * (16 / kind.leaves) ** 0.5 * (1 + kind.random_cuts)
+        rate = float(f"{np.clip(needed / rounds, least_rate, _HIGHEST_RATE):.1g}")
+        growth = Growth(
+            kind.leaves,
+            min_leaf_rows=kind.least_rows,
+            min_leaf_hessian=1e-3,
+            l2=kind.l2,
+            columns_a_split=max(2, round(kind.columns * len(material.features))),
+            random_cuts=kind.random_cuts,
+        )
+        plan = BoostingPlan(
+            growth, rounds, rate, patience=max(round(1.5 / rate), 15), tolerance=1e-5
+        )
+        limit = options.time_limit and options.time_limit / FITS_IN_A_PROJECT / len(kinds)
+        return Boosted(
+            kind.name,
+            plan,
+            limit,
+            kind.head_start,
+            options.effort == "thorough" and n <= _MANY_ROWS,
+        )
+
+    return list(map(boosted, kinds))
+
+
+def _distance(fold: Encoded) -> float:
+    """The rounds that quick trees need, times their rate. The less noise, the further they go."""
+    pilot = replace(HURRIED, plan=replace(HURRIED.plan, rounds=200, learning_rate=0.3, patience=12))
+    material, held = (
+        fold.material.sample(_PILOT_ROWS),
+        fold.validation.take(np.arange(len(fold.held))[:_PILOT_ROWS]),
+    )
+    losses = pilot.path(material, held).losses
+    growth = (len(fold.material.parts) / len(material.parts)) ** 0.5
+    return float(1.3 * 0.3 * (np.argmin(losses) + 1) * growth)
