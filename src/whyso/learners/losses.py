@@ -19,6 +19,10 @@ class Loss:
     level: float = 0.5
     edge: float = 1.0
 
+    @property
+    def n_outputs(self) -> int:
+        return self.n_classes if self.n_classes > 2 else 1
+
     def baseline(self, y: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         """The best raw score for someone who sees no column."""
         if self.name == "squared":

@@ -13,7 +13,9 @@ from whyso.learners.metrics import headline
 from whyso.workflow.selection import Encoded, Tried
 
 _PICKS = 10
-_TIE = 1e-3  # Losses within this share of each other are as good.
+_LEAST_WEIGHT = 0.05
+# The share of its loss, times the rows, that a blend gains just by being fitted to those rows.
+_OPTIMISM = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,8 @@ class Recipe:
 
 def blend(tried: Sequence[Tried], loss: Loss, y: np.ndarray) -> Recipe:
     """`tried` has the simplest first, and `y` is for its rows."""
-    weights = _greedy([one.raw for one in tried], loss, y)
+    n_simple = sum(one.first_form.name == "linear" for one in tried)
+    weights = _weights(np.array([one.raw for one in tried]), loss, y, n_simple)
     members = [one for one, weight in zip(tried, weights, strict=True) if weight]
     shares = weights[weights > 0].tolist()
     raw = np.tensordot(shares, [one.raw for one in members], 1)
@@ -51,16 +54,35 @@ def blend(tried: Sequence[Tried], loss: Loss, y: np.ndarray) -> Recipe:
     return Recipe(members, shares, tried[0].rows, raw, lowest, headline(loss, y, raw))
 
 
-def _greedy(raws: list[np.ndarray], loss: Loss, y: np.ndarray) -> np.ndarray:
+def _weights(raws: np.ndarray, loss: Loss, y: np.ndarray, n_simple: int) -> np.ndarray:
+    """`raws` is (learners, rows, outputs). The first `n_simple` win alone if they tie."""
+    greedy = _greedy(raws, loss, y)
+    lowest = loss.each(y, np.tensordot(greedy, raws, 1))
+
+    def behind(weights: np.ndarray) -> tuple[float, float]:
+        """How much higher the loss is than the greedy blend's, and that in standard errors."""
+        extra = loss.each(y, np.tensordot(weights, raws, 1)) - lowest
+        return extra.mean(), max(extra.mean(), 0) * len(y) ** 0.5 / (extra.std() + 1e-150)
+
+    each_alone = np.eye(len(raws))
+    extras, errors = np.array([behind(alone) for alone in each_alone]).T
+    for place in range(n_simple):
+        if extras[place] <= _OPTIMISM * lowest.mean() / len(y):
+            return np.asarray(each_alone[place])
+    # Greedy picks follow the noise of these rows, so half goes to all that may be as good.
+    hopes = np.exp(-(np.minimum(errors, 50) ** 2) / 8)
+    steadier = (greedy + hopes / hopes.sum()) / 2
+    steadier = np.where(steadier < _LEAST_WEIGHT, 0, steadier)
+    steadier /= steadier.sum()
+    return steadier if behind(steadier)[1] < 1.5 else greedy
+
+
+def _greedy(raws: np.ndarray, loss: Loss, y: np.ndarray) -> np.ndarray:
     """Caruana's selection: add whichever helps the average most, and keep the best stage."""
-    total, picks = np.zeros_like(raws[0]), np.zeros(len(raws))
-    stages = [(loss.mean(y, raw), own) for raw, own in zip(raws, np.eye(len(raws)), strict=True)]
+    total, picks, stages = np.zeros(raws.shape[1:]), np.zeros(len(raws)), []
     for count in range(1, _PICKS + 1):
         losses = [loss.mean(y, (total + raw) / count) for raw in raws]
         total += raws[best := int(np.argmin(losses))]
         picks[best] += 1
         stages.append((losses[best], picks / count))
-    lowest, weights = min(stages, key=lambda stage: stage[0])
-    return next(
-        (own for alone, own in stages[: len(raws)] if alone <= lowest * (1 + _TIE)), weights
-    )
+    return min(stages, key=lambda stage: stage[0])[1]

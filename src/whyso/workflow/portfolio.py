@@ -10,6 +10,7 @@ from whyso.learners.trees.boosting import BoostingPlan
 from whyso.learners.trees.growing import Growth
 from whyso.workflow import classical, plain_learners, smooth_learners
 from whyso.workflow.candidates import HURRIED, Boosted, Candidate, Tuned
+from whyso.workflow.material import Material
 from whyso.workflow.options import Options
 from whyso.workflow.selection import Encoded
 
@@ -35,14 +36,16 @@ class _Kind(NamedTuple):
 
 _SHALLOW = _Kind("shallow boosting", 4, 400, 0.5, 20, 5)
 _MIDDLE = _Kind("boosting after faint curves", 12, 400, 0.4, 10, 10, head_start=0.6)
-_DEEP = _Kind("deep boosting after curves", 28, 400, 0.4, 10, 5, head_start=1.0)
-_RANDOM = _Kind("randomised boosting", 64, 300, 0.6, 3, 5, random_cuts=True)
-_PLAIN = _Kind("deep boosting", 40, 400, 0.35, 5, 10)
+_DEEP = _Kind("deep boosting after curves", 28, 600, 0.4, 10, 5, head_start=1.0)
+_RANDOM = _Kind("randomised boosting", 64, 450, 0.6, 3, 5, random_cuts=True)
+_PLAIN = _Kind("deep boosting", 44, 400, 0.27, 5, 10)
 # By effort: the factor on the rounds, and the least learning rate.
 _EFFORTS = {"quick": (0.4, 0.1), "normal": (1.0, 0.04), "thorough": (4.0, 0.015)}
 _MANY_ROWS = 50_000  # Beyond this, only large trees win.
 _MOST_SMOOTH_WEIGHTS = 2_500
 _MOST_SMOOTH_COLUMNS = 500
+_USUAL_ROWS = 6_400  # In a fold of a table of 10,000.
+_HEAVY = 1.75
 _PILOT_ROWS = 20_000
 _HIGHEST_RATE = 0.25
 
@@ -64,15 +67,16 @@ def portfolio(options: Options, fold: Encoded) -> list[Candidate]:
             ADDITIVE,
             *_boosted([_DEEP, _RANDOM][: 1 + (effort != "quick")], options, fold),
         ]
-    centres = 200 if len(material.parts) > 3_000 and effort == "normal" else 400
+    centres = 200 if len(material.parts) > 2_000 and effort == "normal" else 400
     surface = partial(smooth_learners.kernels, n_centres=centres)
     penalties = (10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.001)
     found += [ADDITIVE, Tuned("kernel ridge", "L2 penalty {:g}", penalties, surface)]
-    kinds = [_SHALLOW, _MIDDLE, _DEEP, _RANDOM]
     if effort == "thorough":
-        kinds.append(_PLAIN)
         forest = Tuned("random forest", "at least {:g} rows a leaf", (5,), plain_learners.forests)
         found += [forest] * (material.loss.name != "quantile")
+    kinds = [_SHALLOW, _MIDDLE, _DEEP, _PLAIN, _RANDOM]
+    if effort == "normal" and _load(material) > _HEAVY:
+        kinds = [_MIDDLE, _DEEP, _RANDOM] if _load(material) < 2 * _HEAVY else [_MIDDLE, _RANDOM]
     return found + _boosted(kinds, options, fold)
 
 
@@ -85,15 +89,19 @@ def boosters(options: Options, fold: Encoded) -> list[Candidate]:
 
 def _boosted(kinds: list[_Kind], options: Options, fold: Encoded) -> list[Candidate]:
     material, (factor, least_rate) = fold.material, _EFFORTS[options.effort]
-    n, outputs = len(material.parts), material.loss.n_classes * (material.loss.n_classes > 2) or 1
-    # A round grows a tree for each output, and a large table has more to learn.
+    n, outputs = len(material.parts), material.loss.n_outputs
+    # On a small table trees are cheap. A large one has more to learn, up to where each takes long.
     factor *= (
-        max(outputs**-0.8, 0.15) * np.clip(n / 8_000, 1, 2) * min(1, 3 * _MANY_ROWS / n) ** 0.5
+        np.clip(max(_USUAL_ROWS / n, n / _USUAL_ROWS), 1, 2.5) * min(1, 2 * _MANY_ROWS / n) ** 0.5
     )
+    factor /= max(
+        outputs, _load(material) / 2
+    )  # A row's reasons take time for each output's trees.
+    least_rate *= np.clip(max(n / 12_000, outputs / 2), 1, 2.5)
     distance = _distance(fold)
 
     def boosted(kind: _Kind) -> Boosted:
-        rounds = max(round(factor * kind.rounds), 40)
+        rounds = max(round(factor * kind.rounds), 30)
         needed = distance * (16 / kind.leaves) ** 0.5 * (1 + kind.random_cuts)
         rate = float(f"{np.clip(needed / rounds, least_rate, _HIGHEST_RATE):.1g}")
         growth = Growth(
@@ -119,13 +127,22 @@ def _boosted(kinds: list[_Kind], options: Options, fold: Encoded) -> list[Candid
     return list(map(boosted, kinds))
 
 
+def _load(material: Material) -> float:
+    """The work of one round, where 10,000 rows of 20 columns and two classes are 1."""
+    rows = np.clip(len(material.parts) / _USUAL_ROWS, 0.3, 1)
+    return float(material.loss.n_outputs * rows * max(len(material.features) / 20, 1))
+
+
 def _distance(fold: Encoded) -> float:
     """The rounds that quick trees need, times their rate. The less noise, the further they go."""
-    pilot = replace(HURRIED, plan=replace(HURRIED.plan, rounds=200, learning_rate=0.3, patience=12))
+    rounds = max(200 // fold.material.loss.n_outputs, 20)
+    pilot = replace(
+        HURRIED, plan=replace(HURRIED.plan, rounds=rounds, learning_rate=0.3, patience=12)
+    )
     material, held = (
         fold.material.sample(_PILOT_ROWS),
         fold.validation.take(np.arange(len(fold.held))[:_PILOT_ROWS]),
     )
     losses = pilot.path(material, held).losses
     growth = (len(fold.material.parts) / len(material.parts)) ** 0.5
-    return float(1.3 * 0.3 * (np.argmin(losses) + 1) * growth)
+    return float(4 * 0.3 * (np.argmin(losses) + 1) * growth)

@@ -27,7 +27,12 @@ class Curves(Stored):
         own = slice(*np.searchsorted(self.owners, [feature, feature + 1]))
         if own.start == own.stop:
             return 0.0
-        return np.column_stack([np.interp(x, self.knots[own], one) for one in self.heights[own].T])
+        knots, heights = self.knots[own], self.heights[own]
+        if heights.shape[1] == 1:
+            return np.asarray(np.interp(x, knots, heights[:, 0])[:, None])
+        places = np.interp(np.nan_to_num(x), knots, np.arange(len(knots)))
+        below, rises = places.astype(np.intp), np.diff(heights, axis=0, append=heights[-1:])
+        return np.asarray(heights.take(below, 0) + (places - below)[:, None] * rises.take(below, 0))
 
 
 @dataclass(frozen=True, eq=False)
