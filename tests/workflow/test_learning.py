@@ -58,14 +58,31 @@ def test_a_quantile_has_its_share_of_rows_below_it(learner):
     assert (FRESH[0]["outcome"] <= predicted["prediction"]).mean() == pytest.approx(0.8, abs=0.04)
 
 
-def test_the_better_learner_wins():
+def test_a_line_wins_a_tie_and_a_blend_beats_its_members():
     random = np.random.default_rng(0)
-    X = random.normal(size=(1000, 6))
-    for y, winner in ((X.sum(axis=1), "linear"), (3 * np.abs(X[:, :3]).sum(axis=1), "trees")):
-        assert (
-            whyso.learn(pl.DataFrame(X).with_columns(y=y + random.normal(size=1000)), "y").form.name
-            == winner
-        )
+    X, noise = random.normal(size=(1000, 6)), random.normal(size=1000)
+    assert (
+        whyso.learn(pl.DataFrame(X).with_columns(y=X.sum(axis=1) + noise), "y").form.name
+        == "linear"
+    )
+    y = 3 * np.abs(X[:, 0]) + X[:, 1] * X[:, 2] + 2 * (X[:, 3] > 0) * (X[:, 4] > 0) + noise
+    blend, *members = whyso.learn(pl.DataFrame(X).with_columns(y=y), "y").card.training.leaderboard
+    assert blend.loss < min(one.loss for one in members)
+    assert sum(one.weight for one in members) == pytest.approx(1)
+    gaps = {one.name: one.training_score - one.score for one in members}
+    assert gaps["deep boosting"] > gaps["linear model"] + 0.05
+
+
+def test_more_effort_does_more_work_and_thorough_bags_its_trees():
+    models = [
+        whyso.learn(customers(300), "outcome", effort=one)
+        for one in ("quick", "normal", "thorough")
+    ]
+    quick, normal, thorough = (model.card.training.leaderboard for model in models)
+    assert len(quick) < len(normal) < len(thorough)
+    assert "random forest" in [one.name for one in thorough]
+    assert any(one.settings.endswith("bagged") for one in thorough)
+    assert all(model.evaluation.beats_baseline for model in models)
 
 
 def test_the_test_rows_choose_nothing_and_the_shipped_model_learns_from_them():

@@ -25,7 +25,7 @@ def learned(n_classes=2, learner="auto"):
 
 
 @pytest.mark.parametrize(
-    "learner", ["boosting", "linear", "tree", "forest", "extra-trees", "adaboost"]
+    "learner", ["auto", "boosting", "linear", "tree", "forest", "extra-trees", "adaboost"]
 )
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
 def test_a_saved_models_reasons_add_up_to_its_predictions(n_classes, learner, tmp_path):
@@ -220,7 +220,7 @@ def npy(array):
     ],
 )
 def test_a_newer_or_tampered_file_is_refused(change, message, tmp_path):
-    learned(2, "boosting").save(path := tmp_path / "m")
+    learned(2, "tree").save(path := tmp_path / "m")
     rewritten(path, change)
     with pytest.raises(whyso.WhysoError, match=message):
         whyso.load(path)
@@ -243,13 +243,14 @@ def test_any_cut_or_flipped_byte_is_refused_or_harmless(tmp_path):
     assert refused > 300
 
 
-@pytest.mark.parametrize("name", ["format-1-trees", "format-1-linear"])
-def test_a_file_of_each_format_version_still_opens(name, tmp_path):
-    model, rows = whyso.load(SAVED / f"{name}.whyso"), pl.read_csv(SAVED / "rows.csv")
-    predicted = model.predict(SAVED / "rows.csv", reasons=1)
-    assert predicted[:, 2].to_list() == pytest.approx(rows[name].to_list())
-    model.report(tmp_path / "report.html")
-    assert model.card.target.name in (tmp_path / "report.html").read_text()
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*.whyso")), ids=lambda path: path.stem)
+def test_a_file_of_each_format_version_and_form_still_opens(path, tmp_path):
+    model, rows = whyso.load(path), SAVED / "rows.csv"
+    predicted = model.predict(rows, reasons=1).select(pl.col(pl.Float64))
+    assert predicted[:, 0].to_list() == pytest.approx(pl.read_csv(rows)[path.stem].to_list())
+    assert model.why(rows, 0).because
+    model.report(tmp_path / "report.html", **{"table": rows} if "groups" in path.stem else {})
+    assert "usage" in (tmp_path / "report.html").read_text()
 
 
 def test_what_was_never_negative_is_not_predicted_to_be():
@@ -259,6 +260,5 @@ def test_what_was_never_negative_is_not_predicted_to_be():
     assert model.predict(frame).select("prediction", "low").to_numpy().min() == 0
     why = model.why(frame, int(x[0].argmin()))
     assert why.because[0].kind == "floor"
-    assert why.data["base"] + sum(one.data["contribution"] for one in why.because) == pytest.approx(
-        0
-    )
+    parts = [one.data.get("contribution", 0) for one in why.because]
+    assert why.data["base"] + sum(parts) == pytest.approx(0)

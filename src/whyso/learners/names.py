@@ -21,7 +21,10 @@ class Names(NamedTuple):
         """A column of a design: a number, or a 0/1 test."""
         if code == NUMBER:
             return self.feature(feature)
-        return f"[{self.feature(feature)} is {'blank' if code == BLANK else self.value(feature, code)}]"
+        return (
+            f"[{self.feature(feature)} is "
+            f"{'blank' if code == BLANK else self.value(feature, code)}]"
+        )
 
     def label(self, output: int) -> str:
         """The class that an output speaks for."""

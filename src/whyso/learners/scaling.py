@@ -1,7 +1,7 @@
 """Features as the plain numbers that distances, densities and layers take."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Scaling(Stored):
     @classmethod
     def fit(cls, X: np.ndarray, level_counts: np.ndarray, *, standardise: bool = True) -> Self:
         """Standardised, a number has variance 1, and two levels are 1 apart."""
-        columns, typical = [], np.zeros(X.shape[1])
+        columns, typical = list[tuple[Any, ...]](), np.zeros(X.shape[1])
         for feature, (x, n_levels) in enumerate(zip(X.T, level_counts, strict=True)):
             present = x[np.isfinite(x)].astype(np.float64)
             if n_levels:

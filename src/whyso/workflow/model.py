@@ -133,13 +133,14 @@ class Model:
         path = self._account(batch.columns, X[0], 0 if classes is None else int(classes[0]))
         if classes is None and self.card.decision.never_negative and data["raw"] < 0:
             lift, data["raw"] = -data["raw"], 0.0
-            path.append(
+            path.insert(
+                0,
                 Why(
                     f"The sum below is under 0, which {self.card.target.name} never was, so it "
                     "is raised to 0.",
                     "floor",
                     {"contribution": lift},
-                )
+                ),
             )
         return Why(claim, "prediction", data, lambda: [*path, *reasons.because(0)])
 

@@ -17,7 +17,7 @@ from whyso.workflow.selection import Encoded
 FITS_IN_A_PROJECT = 10
 ADDITIVE = Tuned(
     "additive curves",
-    "{:g} × the penalties that the evidence chose",
+    "{:g} × the best penalties",
     (1,),
     smooth_learners.additives,
 )
@@ -46,6 +46,7 @@ _MOST_SMOOTH_WEIGHTS = 2_500
 _MOST_SMOOTH_COLUMNS = 500
 _USUAL_ROWS = 6_400  # In a fold of a table of 10,000.
 _HEAVY = 1.75
+_KERNEL_PENALTIES = (10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.001)
 _PILOT_ROWS = 20_000
 _HIGHEST_RATE = 0.25
 
@@ -69,8 +70,7 @@ def portfolio(options: Options, fold: Encoded) -> list[Candidate]:
         ]
     centres = 200 if len(material.parts) > 2_000 and effort == "normal" else 400
     surface = partial(smooth_learners.kernels, n_centres=centres)
-    penalties = (10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.001)
-    found += [ADDITIVE, Tuned("kernel ridge", "L2 penalty {:g}", penalties, surface)]
+    found += [ADDITIVE, Tuned("kernel ridge", "L2 penalty {:g}", _KERNEL_PENALTIES, surface)]
     if effort == "thorough":
         forest = Tuned("random forest", "at least {:g} rows a leaf", (5,), plain_learners.forests)
         found += [forest] * (material.loss.name != "quantile")

@@ -38,7 +38,7 @@ from whyso.workflow.pairs import find_pairs
 from whyso.workflow.questions import order_question, with_stakes
 from whyso.workflow.selection import Encoded, Trials, Tried, encode, enough_folds, try_candidates
 
-_VALIDATION_ROWS = {"quick": 1_500, "normal": 6_000, "thorough": 100_000}
+_VALIDATION_ROWS = {"quick": 1_500, "normal": 4_500, "thorough": 100_000}
 _EXPLAINED_ROWS = 2_000
 _SIDE_FIT_ROWS = 100_000
 
@@ -64,9 +64,8 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
         data, split = plan.data.only(plan.inputs), plan.split
 
         watcher().stage("Comparing learners")
-        folds = enough_folds(
-            data, split.folds, _VALIDATION_ROWS[options.effort] // min(data.loss.n_outputs, 2)
-        )
+        held_rows = round(_VALIDATION_ROWS[options.effort] / min(data.loss.n_outputs, 9) ** 0.5)
+        folds = enough_folds(data, split.folds, held_rows)
         encoded = in_threads(lambda fold: encode(data, fold), folds)
         tried = try_candidates(candidates_for(options, encoded[0]), encoded)
         best = blend(tried, data.loss, data.y[tried[0].rows])

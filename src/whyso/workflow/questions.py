@@ -11,6 +11,7 @@ from whyso.workflow.findings import Finding, evidence
 from whyso.workflow.selection import Trials
 
 _MOST_ASKED = 3
+_MOST_TRIED = 5
 _LEAST_RELIANCE = 0.05
 
 
@@ -22,16 +23,19 @@ def with_stakes(
     leaning = [
         name for name, share in reliance.items() if share >= _LEAST_RELIANCE and name not in keep
     ]
-    leaning = [name for name in leaning if not plan.clock or name not in plan.clock.columns][
-        :_MOST_ASKED
-    ]
+    leaning = [name for name in leaning if not plan.clock or name not in plan.clock.columns]
     doubted = [found.columns for found in plan.findings if found.action == "asked"][
         : 2 * _MOST_ASKED
     ]
-    leaning = [name for name in leaning if not any(name in names for names in doubted)]
+    leaning = [name for name in leaning if not any(name in names for names in doubted)][
+        :_MOST_TRIED
+    ]
     lacks = [[*plan.leaks, *names] for names in ([], *doubted, *([name] for name in leaning))]
     trials.prepare([[], *lacks])
     score, leaked = trials.without(plan.leaks).score, trials.without([]).score
+
+    # Columns that stand in for each other all move predictions, but little hangs on any one.
+    leaning.sort(key=lambda name: -trials.without([*plan.leaks, name]).loss)
 
     def without(names: Sequence[str]) -> tuple[str, float]:
         lacking = trials.without([*plan.leaks, *names]).score
@@ -58,7 +62,7 @@ def with_stakes(
                 )
             else:
                 yield found
-        for name in leaning:
+        for name in leaning[:_MOST_ASKED]:
             claim, lacking = without([name])
             share = evidence(
                 f"It makes {percent(min(reliance[name], 1))} of the movement in predictions.",

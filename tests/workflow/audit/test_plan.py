@@ -105,14 +105,15 @@ def test_ordinary_repeated_values_are_no_entity():
 
 @pytest.mark.parametrize("timed", [False, True])
 def test_new_entities_lead_where_the_model_only_remembers_people(timed):
-    level, height = RANDOM.normal(size=(2, 150))
-    who = np.sort(RANDOM.integers(110, size=N)) + RANDOM.integers(40, size=N) if timed else PEOPLE
+    random = np.random.default_rng(0)
+    level, height = random.normal(size=(2, 150))
+    who = np.sort(random.integers(110, size=N)) + random.integers(40, size=N) if timed else PEOPLE
     frame = pl.DataFrame(
         {
             "patient": who,
             "height": height[who],
-            "x": RANDOM.normal(size=N),
-            "outcome": level[who] + RANDOM.normal(0, 0.2, N),
+            "x": random.normal(size=N),
+            "outcome": level[who] + random.normal(0, 0.2, N),
         }
     )
     model = whyso.learn(frame.with_columns(when=np.sort(DAYS)) if timed else frame, "outcome")

@@ -55,7 +55,8 @@ def learn(
         str,
         option(
             "NAME",
-            "auto (the default), boosting, tree, forest, extra-trees, adaboost, linear, polynomial, "
+            "auto (the default), boosting, tree, forest, extra-trees, adaboost, linear, "
+            "polynomial, "
             "additive, gradient-descent, neighbours, naive-bayes, lda, qda, svm or mlp.",
         ),
     ] = "auto",

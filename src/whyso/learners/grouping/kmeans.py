@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from whyso.core.kernel import kernel
-from whyso.core.result import Result
+from whyso.core.result import Result, Status
 from whyso.core.slices import run_in_slices
 from whyso.core.threads import in_threads, libraries_alone
 from whyso.core.why import Why
@@ -40,7 +40,7 @@ def kmeans(
         f"In the last of {counted(lloyd.done, 'iteration', 'iterations')}, "
         f"{counted(lloyd.moved)} changed group."
     )
-    status: Any = "stopped" if run.stopped_by else "solved"
+    status: Status = "stopped" if run.stopped_by else "solved"
     return Result(lloyd.centres, status, stats, lambda: Why(claim, "k-means"), run.steps)
 
 
@@ -78,7 +78,10 @@ class _Lloyd:
     def advance(self, units: int) -> bool:
         for _ in range(units):
             tasks = in_threads(self._assign, range(0, len(self.Z), _BLOCK * _BLOCKS_A_TASK))
-            totals, self.moved = sum(task[0] for task in tasks), sum(task[1] for task in tasks)
+            totals, self.moved = (
+                np.sum([task[0] for task in tasks], axis=0),
+                sum(task[1] for task in tasks),
+            )
             self.sizes = totals[:, -1]
             # A centre that has lost all its rows stays where it is.
             np.divide(totals[:, :-1], totals[:, -1:], out=self.centres, where=totals[:, -1:] > 0)
@@ -99,7 +102,7 @@ class _Lloyd:
             "centres": self.centres.tolist(),
         }
 
-    def _assign(self, first: int) -> tuple[Any, int]:
+    def _assign(self, first: int) -> tuple[np.ndarray, int]:
         totals, moved = np.zeros((len(self.centres), self.Z.shape[1] + 1)), 0
         halves, across = (self.centres**2).sum(axis=1) / 2, self.centres.T.copy()
         for start in range(first, min(first + _BLOCK * _BLOCKS_A_TASK, len(self.Z)), _BLOCK):

@@ -37,7 +37,7 @@ class Dual:
     ) -> None:
         self.likeness, self.problem, self.tolerance = likeness, problem, problem.tolerance
         left = likeness.left(Z)
-        self.left = left.astype(self._precision(left))
+        self.left: np.ndarray = left.astype(self._precision(left))
         self.values, self.scores = np.zeros(problem.aims.shape), np.zeros(len(Z))
         self.done, self.pairs, self.gap, self.n_threads = 0, 0, np.inf, thread_count(n_jobs)
         self._active, self._active_left = np.arange(len(Z)), self.left

@@ -1,4 +1,4 @@
-"""The exponential in vector instructions. The C library's is most of the cost of a radial kernel."""
+"""The exponential in vector instructions. The C library's would be most of a kernel's cost."""
 
 import math
 from typing import Any

@@ -108,7 +108,7 @@ def fit_svm(
     }
     claim = (
         f"After {counted(sum(pairs), 'step', 'steps')}, no pair of rows is further than "
-        f"{figure(max(stats['gap'], 0))} from the optimum's conditions."
+        f"{figure(max(*gaps, 0))} from the optimum's conditions."
     )
     unfinished = stopped_by or max(pairs) >= plan.max_pairs
     return Result(

@@ -74,7 +74,9 @@ class _Epochs:
     ) -> None:
         self.scaling, self.plan, self.validation = scaling, plan, validation
         self.Z, y, self.loss = scaling.apply(training.X), training.y, loss_for(n_classes)
-        self.centre, self.spread = (0.0, 1.0) if n_classes else (y.mean(), y.std() or 1.0)
+        self.centre, self.spread = (
+            (0.0, 1.0) if n_classes else (float(y.mean()), float(y.std()) or 1.0)
+        )
         self.y = (y - self.centre) / self.spread
         self.labels = {"classes": np.arange(n_classes)} if n_classes else {}
         self.network = (MLPClassifier if n_classes else MLPRegressor)(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from whyso.core.kernel import kernel
-from whyso.core.result import Result
+from whyso.core.result import Result, Status
 from whyso.core.slices import run_in_slices
 from whyso.core.why import Why
 from whyso.display.text import counted, figure
@@ -66,15 +66,16 @@ def descend(
     }
     claim = (
         f"In {counted(descent.done, 'step', 'steps')} at a rate of {figure(descent.rate)}, the "
-        f"loss went from {figure(descent.losses[0], digits=5)} to {figure(descent.losses[-1], digits=5)}."
+        f"loss went from {figure(descent.losses[0], digits=5)} to "
+        f"{figure(descent.losses[-1], digits=5)}."
     )
     if descent.diverged:
-        limit = (
-            f"Above {figure(descent.limit, digits=4)}, each step overshoots by more than it gains."
-        )
-        claim = f"Gradient descent diverges. {claim} {limit if descent.rate > descent.limit else ''}".strip()
+        claim = f"Gradient descent diverges. {claim}"
+        if descent.rate > descent.limit:
+            limit = figure(descent.limit, digits=4)
+            claim += f" Above {limit}, each step overshoots by more than it gains."
         claim += f" Try a rate of {figure(descent.safe_rate, digits=2)}."
-    status = "stopped" if run.stopped_by or descent.diverged else "solved"
+    status: Status = "stopped" if run.stopped_by or descent.diverged else "solved"
     facts = {name: stats[name] for name in ("steps", "rate", "diverged", "suggested_rate")}
     return Result(descent.weights.T, status, stats, lambda: Why(claim, "descent", facts), run.steps)
 

@@ -65,7 +65,10 @@ def _shares(constant: float, terms: list[_Term]) -> Iterator[Why]:
     ):
         if term.value:
             share = abs(term.value) / total
-            claim = f"{term.text} gives {figure(term.value, digits=4)}, {percent(share)} of all the terms' sizes."
+            claim = (
+                f"{term.text} gives {figure(term.value, digits=4)}, {percent(share)} of all the "
+                "terms' sizes."
+            )
             yield Why(claim, "term", {"term": term.name, "adds": term.value, "share": share})
 
 

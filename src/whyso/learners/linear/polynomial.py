@@ -25,7 +25,8 @@ class PolynomialDesign(Design):
         if not fits(len(X), len(numbers), degree):
             raise OptionError(
                 f"A polynomial of degree {degree} in {len(numbers):,} numbers and {len(X):,} rows "
-                f"is too large: the limit is {MOST_TERMS:,} terms. Lower the degree, or drop columns."
+                f"is too large: the limit is {MOST_TERMS:,} terms. Lower the degree, or "
+                "drop columns."
             )
         self._factors = np.array(
             [

@@ -169,12 +169,14 @@ class Clustering:
         clearness = next(words for least, words in _CLEARNESS if card.silhouette >= least)
         choice = f"the best of 2 to {card.tried[-1][0]}" if card.tried else "as you asked"
         claim = (
-            f"{method} sorted {counted(card.rows)} by {counted(len(self.columns), 'column', 'columns')} "
+            f"{method} sorted {counted(card.rows)} by "
+            f"{counted(len(self.columns), 'column', 'columns')} "
             f"into {self.k} groups, {choice}. {clearness} (silhouette {card.silhouette:.2f})."
         )
         because = [
             Why(
-                f"Group {group.number}, {counted(group.rows)} ({percent(group.rows / card.rows)}): {group.name}.",
+                f"Group {group.number}, {counted(group.rows)} "
+                f"({percent(group.rows / card.rows)}): {group.name}.",
                 "group",
                 {"group": group.number, "rows": group.rows},
                 [Why(trait.sentence, "trait", {"column": trait.column}) for trait in group.traits],
@@ -233,7 +235,10 @@ class Clustering:
         subject = f"{encoder.label} {encoder.show(data, row)}"
         if abs(lead) < 1e-9:
             return f"{subject} fits both alike"
-        return f"{subject} fits group {better} better than group {worse}, by {figure(abs(lead), digits=2)}"
+        return (
+            f"{subject} fits group {better} better than group {worse}, by "
+            f"{figure(abs(lead), digits=2)}"
+        )
 
     def _top_reasons(self, data: Columns, Z: np.ndarray, count: int) -> dict[str, pl.Series]:
         texts: list[list[str]] = [[] for _ in range(count)]

@@ -31,7 +31,12 @@ def render_report(clustering: Clustering, cells: Cells, outliers: list[Outlier])
         remarks=clustering.remarks(),
         map=_map(clustering, cells, [one.row for one in outliers]),
         loadings=[
-            charts.bars(*zip(*axis.loadings, strict=True), "Loading", signed=True)
+            charts.bars(
+                [name for name, _ in axis.loadings],
+                [size for _, size in axis.loadings],
+                "Loading",
+                signed=True,
+            )
             for axis in card.axes
         ],
         outliers=outliers,

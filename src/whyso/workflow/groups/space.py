@@ -69,7 +69,10 @@ class Space:
         owner, code = int(self.owners[place]), int(self.scaling.codes[place])
         encoder = self.features.encoders[owner]
         if code != NUMBER:
-            return f"{encoder.label} is {'blank' if code == BLANK else encoder.show_part(data, '', code)}"
+            return (
+                f"{encoder.label} is "
+                f"{'blank' if code == BLANK else encoder.show_part(data, '', code)}"
+            )
         if not isinstance(encoder, Topics):
             return encoder.label
         weights = encoder.weights[self.scaling.owners[place] - self.features.starts[owner]]

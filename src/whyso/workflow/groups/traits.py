@@ -63,8 +63,14 @@ def _by_share(name: str, levels: list[str], codes: np.ndarray, members: list[np.
         own = shares(codes[rows])
         leads = (own - usual) / np.sqrt(np.maximum(usual * (1 - usual), 0.1))
         at = int(leads.argmax())
-        short = f"{name} {'' if own[at] >= 0.9 else 'mostly ' if own[at] > 0.5 else 'more often '}{levels[at]}"
-        sentence = f"{name} is {levels[at]} in {percent(own[at])} of it, against {percent(usual[at])} of all rows."
+        short = (
+            f"{name} "
+            f"{'' if own[at] >= 0.9 else 'mostly ' if own[at] > 0.5 else 'more often '}{levels[at]}"
+        )
+        sentence = (
+            f"{name} is {levels[at]} in {percent(own[at])} of it, against {percent(usual[at])} "
+            "of all rows."
+        )
         yield group, Trait(name, short, sentence, float(leads[at]))
 
 

@@ -33,8 +33,10 @@ def without_model_labels(cells: Cells, target: str) -> Cells:
     filled = ((source == MODEL_LABELLED) & same).fill_null(False)
     kept = cells.frame[target].zip_with(~filled, cells.frame[target].clear(len(filled)))
     warning = (
-        f"{target} is model-labelled in {counted(int(filled.sum()))}, which count as blank: a score "
-        f"on them would flatter. Delete the columns {names[0]} to {mark_names(target)[-1]} to use them."
+        f"{target} is model-labelled in {counted(int(filled.sum()))}, which count as "
+        "blank: a score "
+        f"on them would flatter. Delete the columns {names[0]} to {mark_names(target)[-1]} "
+        "to use them."
     )
     frame = cells.frame.drop(filter(None, names)).with_columns(kept)
     return replace(cells, frame=frame, warnings=(*cells.warnings, *[warning] * filled.any()))

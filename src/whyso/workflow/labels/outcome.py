@@ -93,7 +93,10 @@ class Labelling:
             raise OptionError("Nothing was guessed, as there are labels of under two classes.")
         code, generation = int(found.guesses[row]), int(found.generations[row])
         guess, sure = self.target.label(code), percent(found.confidences[row])
-        claim = f"{name} is model-labelled {guess} in generation {generation}, with a confidence of {sure}."
+        claim = (
+            f"{name} is model-labelled {guess} in generation {generation}, with a "
+            f"confidence of {sure}."
+        )
         if not generation:
             claim = f"{name} stays blank: the best guess, {guess}, has a confidence of only {sure}."
         facts = {
@@ -157,7 +160,8 @@ class Labelling:
             counted(int(np.isfinite(self.given).sum()), "label", "labels"),
         )
         yield (
-            f"From {labels}, {how} filled {total:,} of the {counted(len(self.blank), 'blank', 'blanks')} "
+            f"From {labels}, {how} filled {total:,} of the "
+            f"{counted(len(self.blank), 'blank', 'blanks')} "
             f"in {self.target.name}. They are marked as {MODEL_LABELLED}."
         )
         if total:
@@ -180,11 +184,19 @@ class Labelling:
             if check.filled
             else ""
         )
-        yield f"Of {check.rows:,} given labels that were hidden in turn, it filled {check.filled:,}{right}."
         yield (
-            f"{_VERDICTS[check.verdict]}: its guesses were right on {percent(check.accuracy)} of the "
-            f"hidden labels, against {percent(check.accuracy_without)} from the given labels alone, "
+            f"Of {check.rows:,} given labels that were hidden in turn, it filled "
+            f"{check.filled:,}{right}."
+        )
+        yield (
+            f"{_VERDICTS[check.verdict]}: its guesses were right on "
+            f"{percent(check.accuracy)} of the "
+            f"hidden labels, against {percent(check.accuracy_without)} from the given "
+            "labels alone, "
             f"and {percent(check.baseline)} for always the commonest."
         )
         if check.rows < _FEW_CHECKED:
-            yield "So few labels make these figures rough. --ask 20 lists the best rows to label next."
+            yield (
+                "So few labels make these figures rough. --ask 20 lists the best rows "
+                "to label next."
+            )
