@@ -15,8 +15,8 @@ from whyso.learners.losses import Loss, loss_for
 from whyso.workflow.groups.space import Space
 from whyso.workflow.intake import read_in
 from whyso.workflow.labels.asking import worth_asking
-from whyso.workflow.labels.filling import cluster_then_vote, self_training
-from whyso.workflow.labels.project import N_TOPICS
+from whyso.workflow.labels.filling import cluster_then_vote, honest_slopes, self_training
+from whyso.workflow.labels.project import TEXT
 from whyso.workflow.labels.teacher import Teacher
 from whyso.workflow.options import Options
 
@@ -50,9 +50,8 @@ def _run(Z: np.ndarray, truth: np.ndarray, loss: Loss, seed: int) -> dict[str, f
     rows = pool[np.isnan(start[pool])][: _ROUNDS * _ASKED]
     drawn[rows] = truth[rows]
     teacher = Teacher.chosen(Z, drawn, loss, seed)
-    filled, voted = (
-        method(teacher, 0.9)(Z, drawn) for method in (self_training, cluster_then_vote)
-    )
+    filled = self_training(teacher, 0.9, honest_slopes(Z, drawn, teacher, 0.9))(Z, drawn)
+    voted = cluster_then_vote(teacher, 0.9)(Z, drawn)
     guesses = {
         "asked": shares(asked, tested).argmax(axis=1),
         "random": shares(drawn, tested).argmax(axis=1),
@@ -72,7 +71,7 @@ def results(only: str) -> Iterator[dict[str, Any]]:
         frame = one.train[:_ROWS]
         data = read_in(frame.drop("y"), "", Options())[3]
         given = (
-            Space.fit(data, {}, N_TOPICS).points(data),
+            Space.fit(data, {}, TEXT).points(data),
             frame["y"].to_numpy(),
             loss_for(one.n_classes),
         )

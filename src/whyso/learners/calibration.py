@@ -8,9 +8,7 @@ _PRIOR_ROWS = 10.0  # How firmly calibration is held to "no change" when rows ar
 _SLOPES = (0.01, 10.0)
 
 
-def calibration(
-    loss: Loss, y: np.ndarray, raw: np.ndarray, firmness: float = _PRIOR_ROWS
-) -> tuple[float, list[float]]:
+def calibration(loss: Loss, y: np.ndarray, raw: np.ndarray) -> tuple[float, list[float]]:
     """One slope and a shift for each output, so that contributions still add up."""
     from scipy.optimize import minimize
 
@@ -22,10 +20,10 @@ def calibration(
     def objective(guess: np.ndarray) -> tuple[float, np.ndarray]:
         scores, moved = guess[0] * centred + guess[1:], guess - unchanged
         errors = probabilities(scores)[:, -outputs:] - truth
-        gradient = np.array([(errors * centred).sum(), *errors.sum(axis=0)]) + firmness * moved
-        return (loss.each(y, scores).sum() + firmness * moved @ moved / 2) / len(y), gradient / len(
+        gradient = np.array([(errors * centred).sum(), *errors.sum(axis=0)]) + _PRIOR_ROWS * moved
+        return (loss.each(y, scores).sum() + _PRIOR_ROWS * moved @ moved / 2) / len(
             y
-        )
+        ), gradient / len(y)
 
     bounds = [_SLOPES, *[(None, None)] * outputs]
     slope, *levels = minimize(objective, unchanged, jac=True, bounds=bounds, tol=1e-9).x

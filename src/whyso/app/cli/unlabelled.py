@@ -14,6 +14,7 @@ from whyso.display.text import counted, figure
 
 Keep = Annotated[list[str] | None, option("COLUMN", "Use this even if it looks like an id.")]
 _OUTLIERS_SHOWN = 3
+_TRAITS_SHOWN = 12  # Of all groups together.
 
 
 def cluster(
@@ -82,9 +83,11 @@ def cluster(
     for step in found.steps if steps else ():
         moved, loss = counted(step["moved"]), figure(step["loss"], digits=6)
         say(f"Iteration {step['iteration']}: {moved} changed group, and the loss is {loss}.")
-    say_why(
-        found.describe(), max_children=10**6, max_claims=10**6, max_depth=2 if found.k <= 4 else 1
-    )
+    say((whole := found.describe()).claim)
+    for group in whole.because:
+        say(group.claim, bold=True)
+        for trait in group.because[: _TRAITS_SHOWN // found.k]:
+            say(trait.claim, first="- ", indent="  ")
     for one in outliers[:_OUTLIERS_SHOWN]:
         say_why(one.why)
     for remark in found.remarks():

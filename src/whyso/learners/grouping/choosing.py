@@ -12,6 +12,8 @@ from whyso.learners.grouping.mixture import Mixture, fit_mixture
 
 Method = Literal["kmeans", "mixture"]
 
+CLEAR = 0.25  # A silhouette below this shows no real groups.
+_NEAR_TIE = 0.015
 _MOST_TRIED = 12
 _CHOOSING_ROWS = 3_000
 _SILHOUETTE_ROWS = 1_500
@@ -55,7 +57,12 @@ def try_sizes(Z: np.ndarray, method: Method, seed: int) -> list[Trial]:
         return Trial(k, silhouette(apart, groups), result.stats.get("bic"))
 
     trials = in_threads(trial, sizes[::-1])[::-1]
-    return sorted(trials, key=lambda one: -one.silhouette if one.bic is None else one.bic)
+    # Without real groups the silhouette creeps up with k, so there the fewest win a near tie.
+    best = max(one.silhouette for one in trials)
+    enough = best - _NEAR_TIE * (best < CLEAR)
+    return sorted(
+        trials, key=lambda one: -min(one.silhouette, enough) if one.bic is None else one.bic
+    )
 
 
 def distances(Z: np.ndarray) -> np.ndarray:

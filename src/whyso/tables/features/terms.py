@@ -70,6 +70,14 @@ def term_matrix(column: Column, most: int, least_rows: int) -> tuple[list[str], 
     return found.names.gather(kept).to_list(), has[:, kept]
 
 
+def telling_terms(terms: list[str]) -> np.ndarray:
+    """The places of the terms that have no English function word."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    words = (term.replace("’", "'").split("'")[0].split() for term in terms)
+    return np.flatnonzero(list(map(ENGLISH_STOP_WORDS.isdisjoint, words)))
+
+
 def weighted(matrix: "sparse.csr_array", rarities: np.ndarray) -> "sparse.csr_array":
     """Each term by its rarity, and each row at a length of 1."""
     matrix = matrix.copy()

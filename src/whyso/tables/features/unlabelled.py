@@ -7,10 +7,10 @@ import numpy as np
 from whyso.tables.columns import Column, Columns
 from whyso.tables.features.encoder import MIN_ROWS, Feature
 from whyso.tables.features.plain import Number
-from whyso.tables.features.terms import term_matrix, weighted
+from whyso.tables.features.terms import telling_terms, term_matrix, weighted
 from whyso.tables.features.words import Words
 
-_MOST_TERMS = 6_000
+MOST_TERMS = 6_000
 _MOST_TEXTS = 20_000
 _SKEWED = 2.0
 
@@ -39,11 +39,15 @@ class Topics(Words, frozen=True):
     """A text's direction among the main ways in which texts differ: latent semantic analysis."""
 
     @classmethod
-    def find(cls, column: Column, most: int) -> Self | None:
+    def find(cls, column: Column, most: int, *, plain_words: bool) -> Self | None:
+        """Without `plain_words`, those such as "the" and "very" do not count."""
         from scipy.sparse.linalg import svds
 
         n = int(column.present.sum())
-        terms, has = term_matrix(column, _MOST_TERMS, int(np.clip(n // 20, 2, MIN_ROWS)))
+        terms, has = term_matrix(column, MOST_TERMS, int(np.clip(n // 20, 2, MIN_ROWS)))
+        if not plain_words:
+            kept = telling_terms(terms)
+            terms, has = [terms[at] for at in kept], has[:, kept]
         if (count := min(most, min(has.shape) - 1, 2 + n // 10)) < 1:
             return None
         # A term that nearly every text has says nothing.
@@ -57,6 +61,15 @@ class Topics(Words, frozen=True):
 
     def features(self) -> list[Feature]:
         return [Feature("topic")] * len(self.weights)
+
+    @staticmethod
+    def _sums(owners: np.ndarray, terms: np.ndarray, weights: np.ndarray, n: int) -> np.ndarray:
+        """For so many outputs, a sparse product repays the time to import it."""
+        from scipy import sparse
+
+        known = terms >= 0
+        cells = np.ones(known.sum()), terms[known], np.searchsorted(owners[known], np.arange(n + 1))
+        return np.asarray(sparse.csr_array(cells, (n, weights.shape[1])) @ weights.T)
 
     def encode(self, data: Columns) -> np.ndarray:
         scores = super().encode(data)

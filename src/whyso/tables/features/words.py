@@ -74,11 +74,13 @@ class Words(Encoder, frozen=True):
         owners = np.repeat(texts, sizes)
         offsets = np.arange(len(owners)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
         terms = places[found.members[found.starts[owners] + offsets]]
-        squares, *sums = (
-            np.bincount(owners, by_term[terms], len(column.levels))
-            for by_term in (rarities**2, *weights)
-        )
-        return column.spread(np.column_stack(sums) / np.sqrt(np.maximum(squares, 1))[:, None])
+        squares = np.bincount(owners, rarities[terms] ** 2, len(column.levels))
+        sums = self._sums(owners, terms, weights, len(column.levels))
+        return column.spread(sums / np.sqrt(np.maximum(squares, 1))[:, None])
+
+    @staticmethod
+    def _sums(owners: np.ndarray, terms: np.ndarray, weights: np.ndarray, n: int) -> np.ndarray:
+        return np.column_stack([np.bincount(owners, own[terms], n) for own in weights])
 
     def term_scores(self, data: Columns, row: int) -> tuple[list[str], np.ndarray]:
         """The known terms of a row's text, and their (outputs, terms) parts of its features."""

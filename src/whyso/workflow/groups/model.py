@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
@@ -19,7 +20,7 @@ from whyso.learners.losses import probabilities
 from whyso.learners.scaling import Scaling
 from whyso.tables.cells import Cells, TableSource, read_cells
 from whyso.tables.columns import Columns
-from whyso.workflow.batch import check_batch, read_batch
+from whyso.workflow.batch import Batch, check_batch, read_batch
 from whyso.workflow.groups.card import Group, GroupsCard
 from whyso.workflow.groups.space import Space
 from whyso.workflow.options import one_or_many
@@ -93,7 +94,12 @@ class Clustering:
     ) -> pl.DataFrame:
         """Each row's ids, `group` from 1, and `distance` from its centre. See `Model.predict`."""
         cells = self.cells(table)
-        batch = read_batch(self.card, cells, one_or_many(join), dates)
+        is_source = cells is self.source and not (join or dates)
+        batch = (
+            self._source_batch
+            if is_source
+            else read_batch(self.card, cells, one_or_many(join), dates)
+        )
         if not force:
             check_batch(self.card, batch, cells.name)
         Z = self.space.points(batch.columns)
@@ -153,7 +159,9 @@ class Clustering:
         from whyso.workflow.groups.outliers import find_outliers
 
         cells = self.cells(table)
-        data = read_batch(self.card, cells, (), None).columns
+        data = (
+            self._source_batch if cells is self.source else read_batch(self.card, cells, (), None)
+        ).columns
         return find_outliers(self.space, data, most, lambda row: name_row(self.card, cells, row)[0])
 
     def on_map(self, Z: np.ndarray) -> np.ndarray:
@@ -219,6 +227,10 @@ class Clustering:
 
     def __repr__(self) -> str:
         return f"<whyso clustering: {self.k} groups from {len(self.columns)} columns>"
+
+    @cached_property
+    def _source_batch(self) -> Batch:
+        return read_batch(self.card, self.cells(None), (), None)
 
     def _leads(self, Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's best two groups, and each column's part of the lead, with the prior's last."""

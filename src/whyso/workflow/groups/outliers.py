@@ -61,8 +61,8 @@ def _apart(rows: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray
 def _differences(
     space: Space, data: Columns, Z: np.ndarray, row: int, near: np.ndarray
 ) -> list[Why]:
-    squares = space.by_encoder(((Z[near] - Z[row]) ** 2).sum(axis=0))
-    shares, found = squares / squares.sum(), list[Why]()
+    squares = space.by_encoder((np.median(Z[near], axis=0) - Z[row]) ** 2)
+    shares, found = squares / (squares.sum() or 1), list[Why]()
     for place in np.argsort(-shares, kind="stable")[:4].tolist():
         if found and shares[place] < _LEAST_SHARE:
             break

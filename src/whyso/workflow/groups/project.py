@@ -15,7 +15,7 @@ from whyso.tables.columns import Columns
 from whyso.workflow.batch import profile_of
 from whyso.workflow.groups.card import Axis, GroupsCard
 from whyso.workflow.groups.model import Clustering
-from whyso.workflow.groups.space import Space, usable_columns
+from whyso.workflow.groups.space import Space, TextUse, usable_columns
 from whyso.workflow.groups.traits import describe_groups
 from whyso.workflow.intake import read_in
 from whyso.workflow.options import Options
@@ -25,7 +25,7 @@ _METHODS: dict[str, Method] = {
     **dict.fromkeys(["kmeans", "k-means"], "kmeans"),
     **dict.fromkeys(["mixture", "gmm", "em"], "mixture"),
 }
-_TOPICS = 20
+_TEXT = TextUse(topics=20, plain_words=False, most_variance=4)
 _SAMPLE_ROWS = 1_500
 _LOADINGS = 8
 
@@ -58,7 +58,7 @@ def cluster(
     cells = typed.cells
     with libraries_alone():
         data, findings = usable_columns(cells.name, columns, options)
-        space = Space.fit(data, options.order, _TOPICS)
+        space = Space.fit(data, options.order, _TEXT)
         Z = space.points(data)
         watcher().stage("Finding groups")
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -26,14 +26,20 @@ _MOST_CELLS = 2**28
 _FITTING_ROWS = 50_000
 
 
+class TextUse(NamedTuple):
+    topics: int
+    plain_words: bool
+    most_variance: float  # Where a column of numbers has 1.
+
+
 @dataclass(frozen=True, eq=False)
 class Space:
     features: Features
     scaling: Scaling
 
     @classmethod
-    def fit(cls, data: Columns, orders: Mapping[str, Sequence[str]], n_topics: int) -> Self:
-        encoders = [_encoder(column, orders.get(name), n_topics) for name, column in data.items()]
+    def fit(cls, data: Columns, orders: Mapping[str, Sequence[str]], text: TextUse) -> Self:
+        encoders = [_encoder(column, orders.get(name), text) for name, column in data.items()]
         features = Features([encoder for encoder in encoders if encoder])
         if not features.encoders:
             raise DataError(f"No word of {joined(data)} is in several rows. Give more rows.")
@@ -50,7 +56,7 @@ class Space:
                 f"{n:,} rows of {scaling.n_columns:,} numbers each are too many to compare: the "
                 f"limit is {_MOST_CELLS:,} numbers. Give a sample, or drop columns."
             )
-        return cls(features, replace(scaling, factors=_fair_factors(features, scaling, X)))
+        return cls(features, replace(scaling, factors=_fair_factors(features, scaling, X, text)))
 
     @property
     def owners(self) -> np.ndarray:
@@ -98,7 +104,7 @@ def usable_columns(
     return usable, findings
 
 
-def _encoder(column: Column, order: Sequence[str] | None, n_topics: int) -> AnyEncoder | None:
+def _encoder(column: Column, order: Sequence[str] | None, text: TextUse) -> AnyEncoder | None:
     if order is not None:
         return Ordered((column.name,), commonest(column), list(order), pooled=False)
     if column.kind == "number":
@@ -107,7 +113,7 @@ def _encoder(column: Column, order: Sequence[str] | None, n_topics: int) -> AnyE
         whole = Date.fit(column)
         return Date(whole.columns, "", ["date"], whole.first, whole.last)
     if column.kind == "text":
-        return Topics.find(column, n_topics)
+        return Topics.find(column, text.topics, plain_words=text.plain_words)
     return Period.fit(column) if is_periods(column) else Category.fit(column, MOST_NATIVE_LEVELS)
 
 
@@ -120,15 +126,16 @@ def _without_slips(x: np.ndarray) -> np.ndarray:
     return np.clip(x, 2 * low - high, 2 * high - low) if low < high else x
 
 
-def _fair_factors(features: Features, scaling: Scaling, X: np.ndarray) -> np.ndarray:
+def _fair_factors(features: Features, scaling: Scaling, X: np.ndarray, text: TextUse) -> np.ndarray:
     factors = scaling.factors.copy()
     for encoder, start, stop in zip(
         features.encoders, features.starts, features.starts[1:], strict=False
     ):
         own = (scaling.owners >= start) & (scaling.owners < stop)
         numbers = own & (scaling.codes == NUMBER)
-        if isinstance(encoder, Topics):  # Its strongest topic counts as one number does.
-            factors[numbers] = min(factors[numbers & (factors > 0)], default=0)
+        if isinstance(encoder, Topics):  # No topic counts for more than a number does.
+            variances = np.append(factors[numbers & (factors > 0)] ** -2, 1e-12)
+            factors[numbers] = max(variances.max(), variances.sum() / text.most_variance) ** -0.5
             factors[own & ~numbers] = (stop - start) ** -0.5
         elif numbers.any() and len(values := np.unique(X[np.isfinite(X[:, start]), start])) == 2:
             factors[numbers] = 1 / np.ptp(values)  # 0 and 1 are as far apart as no and yes.

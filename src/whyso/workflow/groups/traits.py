@@ -9,7 +9,7 @@ from whyso.tables.columns import DAY, Column, Columns
 from whyso.tables.features.encoder import MIN_ROWS, Encoder
 from whyso.tables.features.plain import Category
 from whyso.tables.features.terms import term_matrix
-from whyso.tables.features.unlabelled import Topics
+from whyso.tables.features.unlabelled import MOST_TERMS, Topics
 from whyso.workflow.groups.card import Group, Trait
 from whyso.workflow.groups.space import Space
 
@@ -92,13 +92,18 @@ def _by_size(column: Column, encoded: np.ndarray, members: list[np.ndarray]) -> 
             low, high = shown(own, 0.25), shown(own, 0.75)
             between = low if low == high else f"{low} to {high}"
             sentence = f"{column.name} is typically {between}, against {usual} in all rows."
+            if between == usual:
+                means = (column.show(column.values[one].mean(), digits=3) for one in (own, known))
+                sentence = "{} averages {}, against {} in all rows.".format(column.name, *means)
             if len(own) < MIN_ROWS:  # Its figures would be someone's own.
                 sentence = f"{column.name} is {words[lead > 0]}."
             yield group, Trait(column.name, short, sentence, abs(lead))
 
 
 def _by_words(encoder: Topics, column: Column, members: list[np.ndarray]) -> _Found:
-    terms, has = term_matrix(column, len(encoder.terms), 2)
+    terms, has = term_matrix(column, MOST_TERMS, 2)
+    kept = np.flatnonzero(np.isin(terms, encoder.terms))
+    terms, has = [terms[at] for at in kept], has[:, kept]
     usual, places = has.mean(axis=0), np.cumsum(column.present) - 1
     for group, rows in enumerate(members):
         if not len(rows := places[rows[column.present[rows]]]):

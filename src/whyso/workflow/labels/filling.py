@@ -1,6 +1,7 @@
 """Fill blank labels by self-training or by cluster-then-vote, and test either on held-out ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -44,27 +45,64 @@ class Check(Struct, frozen=True):
 Filler = Callable[[np.ndarray, np.ndarray], Filling]
 
 
-def self_training(teacher: Teacher, confidence: float, most: int = MOST_GENERATIONS) -> Filler:
-    """Each generation learns from the labels so far, and adds those that it is confident of."""
+class _Generations:
+    """Each learns from the labels so far, and adds those that it is confident of."""
+
+    def __init__(self, Z: np.ndarray, y: np.ndarray, teacher: Teacher) -> None:
+        self.Z, self.y, self.given, self.teacher = Z, y.copy(), ~np.isnan(y), teacher
+        self.found = Filling(
+            np.zeros(len(y), np.intp), np.ones(len(y)), np.zeros(len(y), np.intp), []
+        )
+
+    def learn(self) -> Pupil:
+        return self.teacher.taught(self.Z, self.y, self.given)
+
+    def fill(self, pupil: Pupil, confidence: float) -> bool:
+        """Says whether another generation is worth its while."""
+        found, blank = self.found, np.flatnonzero(np.isnan(self.y))
+        found.pupils.append(pupil)
+        shares = pupil.shares(self.Z[blank])
+        found.guesses[blank], found.confidences[blank] = shares.argmax(axis=1), shares.max(axis=1)
+        sure = blank[found.confidences[blank] >= confidence]
+        self.y[sure], found.generations[sure] = found.guesses[sure], len(found.pupils)
+        return bool(_SETTLED * (~self.given).sum() < len(sure) < len(blank))
+
+
+def self_training(teacher: Teacher, confidence: float, slopes: Sequence[float]) -> Filler:
+    """`slopes` calibrate each generation."""
 
     def fill(Z: np.ndarray, y: np.ndarray) -> Filling:
-        given, y = ~np.isnan(y), y.copy()
-        found = Filling(np.zeros(len(y), np.intp), np.ones(len(y)), np.zeros(len(y), np.intp), [])
-        for generation in range(1, most + 1):
-            found.pupils.append(teacher.taught(Z, y, given))
-            blank = np.flatnonzero(np.isnan(y))
-            shares = found.pupils[-1].shares(Z[blank])
-            found.guesses[blank], found.confidences[blank] = (
-                shares.argmax(axis=1),
-                shares.max(axis=1),
-            )
-            sure = blank[found.confidences[blank] >= confidence]
-            y[sure], found.generations[sure] = found.guesses[sure], generation
-            if len(sure) <= _SETTLED * (~given).sum() or len(sure) == len(blank):
+        generations = _Generations(Z, y, teacher)
+        for slope in slopes:
+            if not generations.fill(replace(generations.learn(), slope=slope), confidence):
                 break
-        return found
+        return generations.found
 
     return fill
+
+
+def honest_slopes(Z: np.ndarray, y: np.ndarray, teacher: Teacher, confidence: float) -> list[float]:
+    """A model that learns from its own labels grows sure of them, right or wrong.
+
+    So each generation is calibrated on given labels that none before it has seen.
+    """
+    Z, y, folds = _rehearsal(Z, y, teacher.seed)
+    if not folds:
+        return [teacher.slope]
+    runs, slopes = [_Generations(Z, _hidden(y, held), teacher) for held in folds], list[float]()
+    while len(slopes) < MOST_GENERATIONS:
+        pupils = in_threads(_Generations.learn, runs)
+        leads = np.concatenate(
+            [one.leads(Z[held]) for one, held in zip(pupils, folds, strict=True)]
+        )
+        slopes.append(teacher.slope_for(y[np.concatenate(folds)], leads, y[~np.isnan(y)]))
+        going = [
+            run.fill(replace(one, slope=slopes[-1]), confidence)
+            for run, one in zip(runs, pupils, strict=True)
+        ]
+        if not any(going):
+            break
+    return slopes
 
 
 def cluster_then_vote(teacher: Teacher, confidence: float) -> Filler:
@@ -102,16 +140,12 @@ def cluster_then_vote(teacher: Teacher, confidence: float) -> Filler:
 
 def check_filling(Z: np.ndarray, y: np.ndarray, teacher: Teacher, fill: Filler) -> Check | None:
     """Hide each fifth of the labels among the blanks, and see what they are filled with."""
-    order = np.random.default_rng(teacher.seed).permutation(len(y))
-    blank = np.isnan(y[order])
-    rows = np.concatenate([order[~blank][:_CHECKED_LABELS], order[blank][:_CHECKED_BLANKS]])
-    Z, y = Z[rows], y[rows]
-    if not (folds := held_in_turn(y, teacher.seed)):
+    Z, y, folds = _rehearsal(Z, y, teacher.seed)
+    if not folds:
         return None
 
     def outcomes(held: np.ndarray) -> np.ndarray:
-        hidden = y.copy()
-        hidden[held] = np.nan
+        hidden = _hidden(y, held)
         found, alone = fill(Z, hidden), teacher.taught(Z, hidden, ~np.isnan(hidden))
         plain = alone.shares(Z[held]).argmax(axis=1)
         return np.array(
@@ -131,3 +165,17 @@ def check_filling(Z: np.ndarray, y: np.ndarray, teacher: Teacher, fill: Filler) 
         float(np.bincount(y[np.concatenate(folds)].astype(np.intp)).max() / len(right)),
         "no clear difference" if not clear else "helped" if gained > lost else "hurt",
     )
+
+
+def _rehearsal(
+    Z: np.ndarray, y: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+    """A sample of the rows, and folds of its labels."""
+    order = np.random.default_rng(seed).permutation(len(y))
+    blank = np.isnan(y[order])
+    rows = np.concatenate([order[~blank][:_CHECKED_LABELS], order[blank][:_CHECKED_BLANKS]])
+    return Z[rows], y[rows], held_in_turn(y[rows], seed)
+
+
+def _hidden(y: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return np.where(np.isin(np.arange(len(y)), rows), np.nan, y)

@@ -13,10 +13,15 @@ from whyso.learners.losses import loss_for
 from whyso.tables.cells import TableSource, read_cells
 from whyso.tables.columns import Column, Columns
 from whyso.workflow.card import Schema
-from whyso.workflow.groups.space import Space, usable_columns
+from whyso.workflow.groups.space import Space, TextUse, usable_columns
 from whyso.workflow.intake import read_in
 from whyso.workflow.labels.asking import worth_asking
-from whyso.workflow.labels.filling import check_filling, cluster_then_vote, self_training
+from whyso.workflow.labels.filling import (
+    check_filling,
+    cluster_then_vote,
+    honest_slopes,
+    self_training,
+)
 from whyso.workflow.labels.marks import mark_names, without_model_labels
 from whyso.workflow.labels.outcome import Labelling
 from whyso.workflow.labels.teacher import Teacher
@@ -24,7 +29,7 @@ from whyso.workflow.options import Options
 from whyso.workflow.target import Target, labelled_values, read_target
 
 MOST_ASKED = 1_000
-N_TOPICS = 100
+TEXT = TextUse(topics=100, plain_words=True, most_variance=30)
 _METHODS = ("self-training", "clusters", "cluster-then-vote")
 _MOST_NUMBERED_CLASSES = 10
 
@@ -82,18 +87,23 @@ def label(
     if late:
         warnings.append(f"Not used, as hardly any row without a label has it: {joined(late)}.")
     with libraries_alone():
-        space = Space.fit(data, options.order, N_TOPICS)
+        space = Space.fit(data, options.order, TEXT)
         Z, filling, check, shares, learner = space.points(data), None, None, None, ""
         if found.labels:
             watcher().stage("Testing on labels that are held out")
             teacher = Teacher.chosen(Z, y, loss_for(found.n_classes), seed)
-            fill = (cluster_then_vote if by_clusters else self_training)(teacher, confidence)
+            slopes = [] if by_clusters else honest_slopes(Z, y, teacher, confidence)
+            fill = (
+                self_training(teacher, confidence, slopes)
+                if slopes
+                else cluster_then_vote(teacher, confidence)
+            )
             check, learner = check_filling(Z, y, teacher, fill), teacher.name
             if check and check.verdict == "hurt" and not by_clusters:
                 warnings.append(
                     "Later generations did harm on held-out labels, so only the first is used."
                 )
-                fill = self_training(teacher, confidence, 1)
+                fill = self_training(teacher, confidence, slopes[:1])
                 check = check_filling(Z, y, teacher, fill)
             watcher().stage("Filling the blanks")
             filling = fill(Z, y)

@@ -4,14 +4,13 @@ Rows are points `Z`, and `y` holds class codes with NaN for a blank.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
 import numpy as np
 
 from whyso.core.threads import in_threads
-from whyso.learners.calibration import calibration
 from whyso.learners.forms import Form
 from whyso.learners.kernels.ridge import fit_kernel_ridge
 from whyso.learners.linear.design import Design
@@ -25,6 +24,7 @@ from whyso.workflow.candidates import HURRIED
 Learner = Callable[[Rows, Loss, int], Form]
 FOLDS = 5
 _MOST_ROWS = 4_000
+_SLOPES = np.geomspace(0.05, 5, 41)
 _ROWS_FOR_CURVES = 100
 _ROWS_FOR_TREES = 300
 
@@ -45,43 +45,57 @@ class Teacher:
         learners = _learners(len(rows.y))
         if not folds:
             return cls(*learners[0], loss, seed)
-        truth = rows.y[np.concatenate(folds)]
+        truth, prior = rows.y[np.concatenate(folds)], loss.baseline(rows.y)
 
-        def tried(learner: Learner) -> tuple[float, float]:
+        def tried(teacher: Self) -> tuple[float, Self]:
             others = (rows.take(np.delete(np.arange(len(rows.y)), held)) for held in folds)
-            forms = [learner(own, loss, seed) for own in others]
-            raw = np.concatenate(
-                [form.raw(rows.X[held]) for form, held in zip(forms, folds, strict=True)]
+            pupils = [teacher.taught(own.X, own.y, np.isfinite(own.y)) for own in others]
+            leads = np.concatenate(
+                [one.leads(rows.X[held]) for one, held in zip(pupils, folds, strict=True)]
             )
-            slope = calibration(loss, truth, raw, firmness=2)[0]
-            return loss.mean(truth, _sharpened(raw, slope, loss.baseline(rows.y))), slope
+            slope = teacher.slope_for(truth, leads, rows.y)
+            return loss.mean(truth, prior + slope * leads), replace(teacher, slope=slope)
 
-        found = in_threads(tried, [learner for _, learner in learners])
-        best = int(np.argmin([mean for mean, _ in found]))
-        return cls(*learners[best], loss, seed, found[best][1])
+        found = in_threads(tried, [cls(*one, loss, seed) for one in learners])
+        return min(found, key=lambda one: one[0])[1]
 
     def taught(self, Z: np.ndarray, y: np.ndarray, given: np.ndarray) -> "Pupil":
         """From the labels in `y`: first those that were `given`, and then a sample of the rest."""
         known = np.random.default_rng(self.seed).permutation(np.flatnonzero(~np.isnan(y)))
         rows = known[np.argsort(~given[known], kind="stable")][: int(given.sum()) + _MOST_ROWS]
         form = self.learner(Rows(Z, y).take(rows), self.loss, self.seed)
-        prior = self.loss.baseline(y[given])
-        # The rows that it was sure of need not have the classes in their real shares.
-        return Pupil(form, self.slope, prior - self.slope * self.loss.baseline(y[rows]))
+        return Pupil(form, self.loss.baseline(y[rows]), self.loss.baseline(y[given]), self.slope)
+
+    def slope_for(self, truth: np.ndarray, leads: np.ndarray, given: np.ndarray) -> float:
+        prior = self.loss.baseline(given)
+        return float(
+            min(
+                _SLOPES,
+                key=lambda slope: (
+                    self.loss.each(truth, prior + slope * leads).sum() + np.log(slope) ** 2
+                ),
+            )
+        )
 
 
 @dataclass(frozen=True)
 class Pupil:
+    """The rows that it was taught need not have the classes in their real shares, the `prior`."""
+
     form: Form
+    taught: np.ndarray
+    prior: np.ndarray
     slope: float
-    shifts: np.ndarray
+
+    def leads(self, Z: np.ndarray) -> np.ndarray:
+        return np.asarray(self.form.raw(Z) - self.taught)
 
     def shares(self, Z: np.ndarray) -> np.ndarray:
-        return probabilities(self.slope * self.form.raw(Z) + self.shifts)
+        return probabilities(self.prior + self.slope * self.leads(Z))
 
     def contributions(self, Z: np.ndarray) -> np.ndarray:
         values = self.slope * self.form.contributions(Z)
-        values[:, :, -1] += self.shifts
+        values[:, :, -1] += self.prior - self.slope * self.taught
         return values
 
 
@@ -92,10 +106,6 @@ def held_in_turn(y: np.ndarray, seed: int) -> list[np.ndarray]:
     spare = known[np.bincount(classes)[classes] > 1]
     spare = spare[np.argsort(y[spare], kind="stable")]
     return [spare[fold::FOLDS] for fold in range(min(FOLDS, len(spare)))]
-
-
-def _sharpened(raw: np.ndarray, slope: float, prior: np.ndarray) -> np.ndarray:
-    return np.asarray(prior + slope * (raw - prior))
 
 
 def _learners(n_rows: int) -> Sequence[tuple[str, Learner]]:
