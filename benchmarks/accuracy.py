@@ -10,13 +10,14 @@ from benchmarks.data import Data, public, synthetic, table_names
 from benchmarks.learners import boosting, fitting, lightgbm, quality, scikit_boosting
 from benchmarks.runner import OURS, Case, Entry
 
-_SPLITS = 5
+_TEST_ROWS = 25_000  # Over all of a table's splits: a small table needs many.
 _TARGET = "loss within 1% of a peer's, or lower"
 _BOOSTERS = {OURS: boosting, "LightGBM": lightgbm, "scikit-learn": scikit_boosting}
 
 
 def _over_splits(name: str, fit: Callable[[Data], Any]) -> Entry:
-    splits = [public(name, seed) for seed in range(_SPLITS)]
+    count = np.clip(_TEST_ROWS // len(public(name).y_test), 5, 40)
+    splits = [public(name, seed) for seed in range(count)]
 
     def mean_quality(models: list[Any]) -> dict[str, float]:
         each = list(map(quality, splits, models))
@@ -71,7 +72,7 @@ def _case(name: str, work: Callable[..., Entry], source: Any) -> Case:
 
 
 CASES = [
-    *(_case(f"{name}, {_SPLITS} splits", _over_splits, name) for name in table_names()),
+    *(_case(f"Table {name}", _over_splits, name) for name in table_names()),
     _case("Strain: a heavy-tailed target, 1M rows", fitting, _heavy_tail),
     _case("Strain: a class of 1 in 10,000, 2M rows", fitting, _rare_class),
     Case(

@@ -55,6 +55,35 @@ def test_an_example_never_replaces_a_users_file(whyso_):
     assert Path("rides.csv").read_text() == "mine"
 
 
+def test_cluster_writes_a_model_that_predict_and_why_take(whyso_):
+    printed = whyso_("cluster table.csv --k 3 --drop outcome --steps").out
+    assert printed.startswith("Iteration 1: 400 rows changed group")
+    assigned = pl.read_csv(io.StringIO(whyso_("predict table-groups.whyso table.csv").out))
+    assert assigned["ref", "group"].equals(pl.read_csv("table-groups.csv")["ref", "group"])
+    assert (
+        f"is in group {assigned['group'][1]} "
+        in whyso_("why table-groups.whyso table.csv --row 2").out
+    )
+    found = json.loads(whyso_("cluster table.csv --method mixture --json --steps").out)
+    assert sum(group["rows"] for group in found["groups"]) == 400
+    assert len(found["steps"][0]["centres"]) == found["k"]
+    before = Path("table.csv").read_bytes()
+    whyso_("cluster table.csv --out table.whyso", code=2)
+    assert Path("table.csv").read_bytes() == before
+
+
+def test_label_fills_marks_and_asks(whyso_):
+    customers(400).with_columns(
+        pl.when(pl.int_range(400) < 120).then("outcome").alias("outcome")
+    ).write_csv("few.csv")
+    found = json.loads(whyso_("label few.csv --target Outcome --ask 4 --confidence 0.7 --json").out)
+    marks = pl.read_csv(found["out"])["outcome_source"]
+    assert (marks == "model-labelled").sum() == found["filled"] > 0
+    assert [one["row"] > 120 for one in found["ask"]] == [True] * 4
+    assert "log-odds" in whyso_("label few.csv --target outcome --row 200").out
+    assert "is a number" in whyso_("label few.csv --target usage", code=2).err
+
+
 def test_every_command_speaks_json(whyso_):
     learned = json.loads(
         whyso_(

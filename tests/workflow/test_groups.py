@@ -3,6 +3,7 @@ import zipfile
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.datasets import make_blobs
 from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
@@ -64,6 +65,17 @@ def test_planted_groups_are_found_described_and_assigned_again(method, tmp_path)
 
 def test_the_number_of_groups_is_chosen():
     assert whyso.cluster(shoppers()[0]).k == 3
+
+
+def test_small_far_groups_are_groups_and_one_cloud_is_called_so():
+    X, planted = make_blobs([1000, 100, 20], centers=[[5, 5], [15, 5], [5, 45]], random_state=0)
+    found = whyso.cluster(pl.DataFrame(X), 3)
+    assert adjusted_rand_score(planted, found.predict()["group"]) == 1
+    assert found.predict()["flag"].count() <= 2
+    assert "well apart" in str(found)
+    for width in (1, 2, 8):
+        cloud = np.random.default_rng(0).normal(size=(800, width)).cumsum(axis=1)
+        assert "slices of one cloud" in str(whyso.cluster(pl.DataFrame(cloud)))
 
 
 def test_a_row_s_reason_adds_up_to_its_log_odds_against_the_runner_up():

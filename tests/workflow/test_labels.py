@@ -38,15 +38,17 @@ def test_a_reason_adds_up_to_the_confidence():
         found = whyso.label(few(table, target, 60), target, confidence=0.7)
         for row in range(100, 110):
             why = found.why(row)
-            total = why.data["base"] + sum(one.data["contribution"] for one in why.because)
+            total = why.data["base"] + sum(one.data.get("contribution", 0) for one in why.because)
             assert 1 / (1 + np.exp(-total)) == pytest.approx(why.data["confidence"])
 
 
-def test_labels_that_are_noise_fill_next_to_nothing():
-    table = blobs().with_columns(kind=np.random.default_rng(0).choice(["x", "y"], 600))
-    found = whyso.label(few(table, "kind", 80), "kind")
-    assert sum(found.generations) < 30
-    assert found.check.verdict != "helped"
+def test_labels_that_are_noise_hardly_ever_fill_a_cell():
+    def filled(seed):
+        table = pl.DataFrame(np.random.default_rng(seed).normal(size=(300, 20)))
+        table = few(table.with_columns(kind=pl.Series(["a", "b"] * 150)), "kind", 16)
+        return sum(whyso.label(table, "kind").generations)
+
+    assert np.count_nonzero(list(map(filled, range(12)))) <= 1
 
 
 def test_model_labels_never_pass_for_given_ones():
@@ -58,6 +60,27 @@ def test_model_labels_never_pass_for_given_ones():
     corrected, row = first.table.clone(), int((first.table["kind_generation"] == 1).arg_max())
     corrected[row, "kind"] = "Oak" if corrected[row, "kind"] == "Ash" else "Ash"
     assert whyso.label(corrected, "kind").table["kind_source"][row] == "given"
+
+
+def test_labels_typed_into_the_output_are_never_written_over_or_respelt(tmp_path):
+    table = few(blobs(), "kind", 40).with_columns(kind="+" + pl.col("kind"))
+    found, path = whyso.label(table, "kind"), tmp_path / "filled.csv"
+    found.save(path)
+    found.save(path)
+    edited = pl.read_csv(path)
+    edited[100, "kind"] = "+Oak" if edited[100, "kind_guess"] != "'+Oak" else "+Ash"
+    edited.write_csv(path)
+    with pytest.raises(whyso.WhysoError, match=r"labels in 1 row .* would be lost"):
+        found.save(path)
+    assert sorted(whyso.label(path, "kind").target.labels) == ["+Ash", "+Elm", "+Oak"]
+
+
+@pytest.mark.parametrize("codes", [["1.1", "1.10", "1.2"], ["1", "2", "2b"]])
+def test_codes_that_look_like_numbers_stay_apart(codes):
+    table = few(
+        blobs().with_columns(pl.col("kind").replace(["Oak", "Ash", "Elm"], codes)), "kind", 60
+    )
+    assert whyso.label(table, "kind", task="classification").target.labels == codes
 
 
 def test_asking_beats_drawing_at_random_on_digits():

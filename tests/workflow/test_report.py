@@ -58,3 +58,23 @@ def test_the_page_draws_offline_and_keeps_users_text_as_text(browser, n_classes,
     assert page.locator("main a, main img, main b").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert (complaints, requests, page.evaluate("window.hacked")) == ([], [report.as_uri()], None)
+
+
+def test_the_page_of_groups_draws_its_map_and_replays_the_centres(browser, tmp_path):
+    frame = customers(400).rename({"usage": HOSTILE})
+    frame[7, HOSTILE] = 5000.0
+    whyso.cluster(frame, 4).report(report := tmp_path / "groups.html")
+    page, complaints = browser.new_page(viewport={"width": 390, "height": 800}), []
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(error))
+    page.goto(report.as_uri())
+
+    assert page.locator("[data-chart]:has(svg .trace)").count() == 4
+    assert f"unlike any other in {HOSTILE}" in page.inner_text("#outliers")
+    centres = "document.querySelector('#map [data-chart]').data.at(-1).x"
+    last = page.evaluate(centres)
+    page.locator(".slider-rail-touch-rect").click(position={"x": 2, "y": 10}, force=True)
+    page.wait_for_function(f"() => {centres}[0] != {last[0]}")
+    assert page.locator("main a, main img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert (complaints, page.evaluate("window.hacked")) == ([], None)

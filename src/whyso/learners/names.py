@@ -16,6 +16,7 @@ class Names(NamedTuple):
     # The calibration that follows the form's output.
     slope: float = 1.0
     shifts: Sequence[float] = ()
+    sizes: Sequence[float] = ()  # How much each feature usually matters, if that is known.
 
     def column(self, feature: int, code: int) -> str:
         """A column of a design: a number, or a 0/1 test."""

@@ -46,9 +46,15 @@ def write_table(frame: pl.DataFrame, path: StrPath, inputs: Iterable[StrPath] = 
 def as_csv(frame: pl.DataFrame, separator: str = ",") -> str:
     """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
     frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
+    frame = frame.with_columns(pl.col(pl.Duration).dt.to_string("iso"))
     header = _defused(pl.Series(frame.columns))
     columns = [_defused(column) if column.dtype == pl.String else column for column in frame]
     return pl.DataFrame(list(map(pl.Series.alias, columns, header))).write_csv(separator=separator)
+
+
+def as_typed(column: pl.Series) -> pl.Series:
+    """A column that `as_csv` wrote, without the apostrophes that it added."""
+    return column.str.replace(r"^'(\s*[=+\-@])", "$1") if column.dtype == pl.String else column
 
 
 def _defused(text: pl.Series) -> pl.Series:
@@ -63,6 +69,7 @@ def _write_workbook(frame: pl.DataFrame, content: io.BytesIO) -> None:
         raise DataError(f"A workbook cannot hold {frame.height:,} rows. Write .csv or .parquet.")
     options = {
         "in_memory": True,
+        "remove_timezone": True,
         "nan_inf_to_errors": True,
         "default_date_format": "yyyy-mm-dd hh:mm",
     }

@@ -117,6 +117,8 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
             *untested_classes(data, evaluation.confusion),
             *doubtful_labels(data, scored, raw[scored]),
         ]
+        names = names_for(features, data.target, decision, data.columns)
+        names = names._replace(sizes=np.abs(values).mean(axis=(0, 1)).tolist())
         card = Card(
             table=Path(intake.table.cells.name).name,
             rows=len(data),
@@ -132,8 +134,7 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
             evaluation=evaluation,
             training=_training(plan, options.learner, leaderboard, tried, len(folds), trials),
             about=[
-                (one.claim, [child.claim for child in one.because])
-                for one in form.describe(names_for(features, data.target, decision, data.columns))
+                (one.claim, [child.claim for child in one.because]) for one in form.describe(names)
             ],
             effects=find_effects(features, sample, X, values),
             pairs=find_pairs(features, sample, X, values)

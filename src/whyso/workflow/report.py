@@ -6,6 +6,7 @@ from whyso.display import charts
 from whyso.display.charts import GREY, Chart, Series
 from whyso.display.page import render_page
 from whyso.display.text import figure, joined, percent
+from whyso.learners.metrics import higher_is_better
 from whyso.tables.features.dates import Date
 from whyso.tables.features.plain import Category, Ordered
 from whyso.workflow import verdict
@@ -71,6 +72,7 @@ def _headline(card: Card, value: float | None) -> str:
 
 
 def _entry(card: Card, entry: Entry) -> tuple[str, ...]:
+    better = 1 if higher_is_better(card.evaluation.metric) else -1
     own, held = entry.training_score, entry.score
     return (
         entry.name,
@@ -79,7 +81,7 @@ def _entry(card: Card, entry: Entry) -> tuple[str, ...]:
         figure(entry.loss, digits=4),
         _headline(card, held),
         _headline(card, own),
-        _headline(card, None if own is None or held is None else abs(own - held)),
+        _headline(card, None if own is None or held is None else (own - held) * better),
     )
 
 

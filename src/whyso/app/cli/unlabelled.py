@@ -130,7 +130,7 @@ def label(
     \b
     Example: whyso label tickets.csv --target topic --ask 20
     """
-    from whyso.tables.writing import check_table_path, write_table
+    from whyso.tables.writing import check_table_path
 
     out = out or Path(f"{given.stem(table)}-labelled.csv")
     check_table_path(out, [table])
@@ -143,7 +143,7 @@ def label(
         )
         reason = None if row is None else found.why(row - 1)
         if found.filling:
-            write_table(found.table, out, [table])
+            found.save(out, [table])
     if as_json:
         why = {"why": reason.to_dict()} if reason else {}
         say_json({"out": out if found.filling else None, **found.summary(), **why})

@@ -12,7 +12,7 @@ from whyso.learners.grouping.mixture import Mixture, fit_mixture
 
 Method = Literal["kmeans", "mixture"]
 
-CLEAR = 0.25  # A silhouette below this shows no real groups.
+_CLEAR = 0.25
 _NEAR_TIE = 0.015
 _MOST_TRIED = 12
 _CHOOSING_ROWS = 3_000
@@ -59,7 +59,7 @@ def try_sizes(Z: np.ndarray, method: Method, seed: int) -> list[Trial]:
     trials = in_threads(trial, sizes[::-1])[::-1]
     # Without real groups the silhouette creeps up with k, so there the fewest win a near tie.
     best = max(one.silhouette for one in trials)
-    enough = best - _NEAR_TIE * (best < CLEAR)
+    enough = best - _NEAR_TIE * (best < _CLEAR)
     return sorted(
         trials, key=lambda one: -min(one.silhouette, enough) if one.bic is None else one.bic
     )
@@ -82,6 +82,14 @@ def silhouette(apart: np.ndarray, groups: np.ndarray) -> float:
         np.where(members, np.inf, totals / sizes).min(axis=1),
     )
     return float(np.mean((peers > 0) * (other - own) / np.maximum(np.maximum(own, other), 1e-300)))
+
+
+def cloud_silhouette(Z: np.ndarray, k: int, seed: int) -> float:
+    """What k-means would score on rows of the same covariance that have no groups at all."""
+    mixes = np.random.default_rng(seed).standard_normal((len(Z), len(Z)))
+    cloud = mixes @ (Z - Z.mean(axis=0))
+    groups = kmeans(cloud, best_start(cloud, k, seed, 2)).unless_interrupted().stats["groups"]
+    return silhouette(distances(cloud), groups)
 
 
 def _floors(Z: np.ndarray) -> np.ndarray:

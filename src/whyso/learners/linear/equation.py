@@ -19,6 +19,7 @@ class _Term(NamedTuple):
     name: str
     factor: float | None  # A curve has none.
     value: float  # For the row, if there is one.
+    feature: int = 0
 
     @property
     def text(self) -> str:
@@ -36,10 +37,14 @@ def equation(form: Linear, output: int, names: Names, x: np.ndarray | None = Non
             name,
             None if factor is None else float(names.slope * factor),
             float(names.slope * value),
+            feature,
         )
-        for name, factor, value in terms
+        for name, factor, value, feature in terms
         if factor != 0
     ]
+    sizes = names.sizes if x is None else np.abs(form.contributions(x[None])[0, output])
+    if len(sizes) and terms[_TERMS_WRITTEN:]:  # Those that are written should be those that count.
+        terms.sort(key=lambda term: (not term.value and x is not None, -sizes[term.feature]))
     written = [figure(constant, digits=_DIGITS), *(term.text for term in terms[:_TERMS_WRITTEN])]
     right = written[0] + "".join(
         f" - {text[1:]}" if text.startswith("-") else f" + {text}" for text in written[1:]
@@ -75,6 +80,7 @@ def _shares(constant: float, terms: list[_Term]) -> Iterator[Why]:
 def _terms(form: Linear, output: int, names: Names, x: np.ndarray) -> tuple[float, list[_Term]]:
     constant, terms = form.intercept[output], []
     for feature, value in enumerate(x.tolist()):
+        first = len(terms)
         levels, blank = form.levels_of(feature)[:, output], form.blanks[feature, output]
         if len(levels):  # Against the level nearest to the average, which then needs no term.
             usual, known = levels[np.abs(levels).argmin()], 0 <= value < len(levels)
@@ -96,12 +102,13 @@ def _terms(form: Linear, output: int, names: Names, x: np.ndarray) -> tuple[floa
                 )
         if form.blanks[feature, output] or not known:
             terms.append(_Term(names.column(feature, BLANK), blank, blank * (not known)))
+        terms[first:] = [term._replace(feature=feature) for term in terms[first:]]
     for (features, values), weights in zip(
         form.products_of(x[None]), form.products.weights, strict=True
     ):
         powers = Counter(features.tolist()).items()
         name = " × ".join(_power(names.feature(at), form.centres[at], n) for at, n in powers)
-        terms.append(_Term(name, weights[output], values[0, output]))
+        terms.append(_Term(name, weights[output], values[0, output], features[0]))
     return constant, terms
 
 

@@ -13,6 +13,7 @@ from whyso.tables.features.words import Words
 MOST_TERMS = 6_000
 _MOST_TEXTS = 20_000
 _SKEWED = 2.0
+_LOPSIDED = 0.25
 
 
 class Logarithm(Number, frozen=True):
@@ -27,6 +28,10 @@ class Logarithm(Number, frozen=True):
             return None
         body = np.minimum(x, min(np.quantile(x, 0.99, method="lower"), 1e30))
         if not ((body - body.mean()) ** 3).mean() > _SKEWED * body.std() ** 3 > 0:
+            return None
+        # A small group far from the rest is skewed too, but the rest then is not.
+        low, middle, high = np.quantile(body[x > 0], [0.2, 0.5, 0.8])
+        if high + low - 2 * middle <= _LOPSIDED * (high - low):
             return None
         unit = float(f"{np.quantile(x[x > 0], 0.1):.2g}")
         return cls((column.name,), Number.fit(column).typical, unit)

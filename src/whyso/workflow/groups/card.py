@@ -37,6 +37,7 @@ class GroupsCard(Schema, frozen=True):
     method: Literal["kmeans", "mixture"]
     groups: list[Group]
     silhouette: float
+    cloud_silhouette: float  # Of as many groups in one Gaussian of the same shape.
     tried: list[tuple[int, float, float | None]]  # k, silhouette and BIC; none if k was given.
     axes: list[Axis]
     reach: float  # Hardly any training row was further than this from its group's centre.

@@ -32,11 +32,8 @@ if TYPE_CHECKING:
 KIND = "clustering"
 Table = TableSource | Cells | None
 _BLOCK_CELLS = 2_000_000
-_CLEARNESS = (
-    (0.5, "The groups are well apart"),
-    (0.25, "The groups touch"),
-    (-1.0, "The groups overlap, so they are slices of one cloud more than kinds of row"),
-)
+_WELL_APART = 0.5
+_BEYOND_CHANCE = 0.07
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,9 +102,7 @@ class Clustering:
         Z = self.space.points(batch.columns)
         raw = self.form.raw(Z)
         groups = self.form.by_class(raw).argmax(axis=1)
-        apart = np.linalg.norm(
-            self.space.points(batch.columns, 1e6) - self.form.means[groups], axis=1
-        )
+        apart = np.linalg.norm(Z - self.form.means[groups], axis=1)
         found = {
             "group": pl.Series(groups + 1),
             "group_name": pl.Series([group.name for group in self.groups]).gather(groups),
@@ -174,12 +169,17 @@ class Clustering:
             self.card,
             "k-means" if self.card.method == "kmeans" else "A Gaussian mixture",
         )
-        clearness = next(words for least, words in _CLEARNESS if card.silhouette >= least)
+        clearness = (
+            "The groups are well apart" if card.silhouette >= _WELL_APART else "The groups touch"
+        )
+        if card.silhouette < card.cloud_silhouette + _BEYOND_CHANCE:
+            clearness = "They are slices of one cloud more than kinds of row"
         choice = f"the best of 2 to {card.tried[-1][0]}" if card.tried else "as you asked"
         claim = (
             f"{method} sorted {counted(card.rows)} by "
             f"{counted(len(self.columns), 'column', 'columns')} "
-            f"into {self.k} groups, {choice}. {clearness} (silhouette {card.silhouette:.2f})."
+            f"into {self.k} groups, {choice}. {clearness} (silhouette {card.silhouette:.2f}; one "
+            f"cloud would give {card.cloud_silhouette:.2f})."
         )
         because = [
             Why(

@@ -15,7 +15,6 @@ from whyso.workflow.groups.space import Space
 _NEIGHBOURS = 5
 _SAMPLE_ROWS = 2_000
 _SUSPECTS = 500
-_FURTHEST = 1e4  # In spreads.
 _LEAST_DISTANCE = 1.5  # Nearer than this, two rows differ by less than one number's usual gap.
 _LEAST_SHARE = 0.1
 
@@ -31,7 +30,7 @@ def find_outliers(
     space: Space, data: Columns, most: int, name: Callable[[int], str]
 ) -> list[Outlier]:
     """Rows whose neighbours are far further off than other rows' are, the furthest first."""
-    Z = space.points(data, _FURTHEST)
+    Z = space.far_points(data)
     if len(Z) < 2 * _NEIGHBOURS:
         return []
     sample = np.random.default_rng(0).permutation(len(Z))[:_SAMPLE_ROWS]
@@ -67,19 +66,16 @@ def _differences(
         if found and shares[place] < _LEAST_SHARE:
             break
         encoder = space.features.encoders[place]
-        name, value, values = (
-            encoder.label,
-            encoder.show(data, row),
-            data[encoder.label].values[near],
-        )
-        ordered = near[np.argsort(values)][: max(np.isfinite(values).sum(), 1)]
-        theirs = list(dict.fromkeys(encoder.show(data, other) for other in ordered.tolist()))
+        name, value, column = encoder.label, encoder.show(data, row), data[encoder.label]
+        middle = near[np.argsort(column.values[near])[len(near) // 2]]
+        theirs = f"typically have {encoder.show(data, middle)}"
         if isinstance(encoder, Topics):
-            theirs = ["other words"]
-        elif not data[name].is_words and len(theirs) > 1:
-            theirs = [f"{theirs[0]} to {theirs[-1]}"]
+            theirs = "have other words"
+        elif column.is_words:
+            others = dict.fromkeys(encoder.show(data, other) for other in near.tolist())
+            theirs = f"mostly have {joined(one for one in others if one != value)}"
         claim = (
-            f"{name} is {value}, where the rows most like it have {joined(theirs)}. That is "
+            f"{name} is {value}, where the rows most like it {theirs}. That is "
             f"{percent(shares[place])} of how it differs from them."
         )
         found.append(

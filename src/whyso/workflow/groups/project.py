@@ -9,7 +9,14 @@ import numpy as np
 from whyso.core.errors import DataError, OptionError, chosen
 from whyso.core.progress import watcher
 from whyso.core.threads import libraries_alone
-from whyso.learners.grouping.choosing import Method, distances, group_rows, silhouette, try_sizes
+from whyso.learners.grouping.choosing import (
+    Method,
+    cloud_silhouette,
+    distances,
+    group_rows,
+    silhouette,
+    try_sizes,
+)
 from whyso.tables.cells import TableSource
 from whyso.tables.columns import Columns
 from whyso.workflow.batch import profile_of
@@ -18,6 +25,7 @@ from whyso.workflow.groups.model import Clustering
 from whyso.workflow.groups.space import Space, TextUse, usable_columns
 from whyso.workflow.groups.traits import describe_groups
 from whyso.workflow.intake import read_in
+from whyso.workflow.labels.marks import marks_in
 from whyso.workflow.options import Options
 
 MOST_GROUPS = 200
@@ -49,15 +57,17 @@ def cluster(
     `method` is "kmeans" or "mixture". docs/clusters.md says more.
     """
     how = _METHODS[chosen(method, list(_METHODS), "method")]
-    if k is not None and not (2 <= k <= MOST_GROUPS and k % 1 == 0):
-        raise OptionError(f"k is {k}. Give 2 to {MOST_GROUPS} groups, or leave it out.")
+    if k is not None and k not in range(2, MOST_GROUPS + 1):
+        raise OptionError(f"k is {k!r}. Give 2 to {MOST_GROUPS} groups, or leave it out.")
     reading = {"kinds": kinds, "encoding": encoding, "sheet": sheet, "dates": dates}
     options = Options.of({"keep": keep, "drop": drop, "order": order, "seed": seed, **reading})
     watcher().stage("Reading the table")
     typed, _, options, columns = read_in(table, "", options)
     cells = typed.cells
     with libraries_alone():
-        data, findings = usable_columns(cells.name, columns, options)
+        marks = {mark for name in columns for mark in marks_in(cells, name)} - set(options.keep)
+        offered = {name: column for name, column in columns.items() if name not in marks}
+        data, findings = usable_columns(cells.name, offered, options)
         space = Space.fit(data, options.order, _TEXT)
         Z = space.points(data)
         watcher().stage("Finding groups")
@@ -89,6 +99,7 @@ def cluster(
             method=how,
             groups=describe_groups(space, data, groups, len(by_size)),
             silhouette=silhouette(distances(Z[sample]), groups[sample]),
+            cloud_silhouette=cloud_silhouette(Z[sample], len(by_size), seed),
             tried=sorted((one.k, one.silhouette, one.bic) for one in tried),
             axes=_principal_axes(space, data, Z),
             reach=float(np.quantile(np.linalg.norm(Z - form.means[groups], axis=1), 0.995)),

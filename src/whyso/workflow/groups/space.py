@@ -21,7 +21,7 @@ from whyso.workflow.audit.identity import id_finding
 from whyso.workflow.findings import Finding
 from whyso.workflow.options import Options
 
-EDGE = 5.0  # In spreads. Further out, a row would draw a group to itself.
+_EDGE, _FURTHEST = 4.0, 1e4  # In spreads.
 _MOST_CELLS = 2**28
 _FITTING_ROWS = 50_000
 
@@ -63,9 +63,17 @@ class Space:
         """For each coordinate, the place of its encoder."""
         return np.searchsorted(self.features.starts, self.scaling.owners, "right") - 1
 
-    def points(self, data: Columns, edge: float = EDGE) -> np.ndarray:
+    def points(self, data: Columns) -> np.ndarray:
+        """Far values are drawn in, or one row would take a group to itself."""
+        Z = self.far_points(data)
+        far = np.abs(Z) > _EDGE
+        beyond = np.minimum(np.log1p(np.abs(Z[far]) - _EDGE), _EDGE)
+        Z[far] = np.sign(Z[far]) * (_EDGE + beyond)
+        return Z
+
+    def far_points(self, data: Columns) -> np.ndarray:
         Z = self.scaling.apply(self.features.encode(data))
-        return np.asarray(np.clip(Z, -edge, edge, out=Z))
+        return np.asarray(np.clip(Z, -_FURTHEST, _FURTHEST, out=Z))
 
     def by_encoder(self, values: np.ndarray) -> np.ndarray:
         """Gather the last axis, a coordinate each, to an encoder each."""

@@ -1,6 +1,6 @@
 """What `label` gives: the table with its marks, the evidence, and the rows to label next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,15 +10,17 @@ import numpy as np
 import polars as pl
 
 from whyso.core.errors import OptionError
+from whyso.core.files import StrPath
 from whyso.core.why import Why
 from whyso.display.text import counted, figure, joined, percent
 from whyso.tables.cells import Cells
 from whyso.tables.columns import Columns, take
+from whyso.tables.writing import check_table_path, write_table
 from whyso.workflow.card import Schema
 from whyso.workflow.contributions import parts_for
 from whyso.workflow.groups.space import Space
 from whyso.workflow.labels.filling import Check, Filling
-from whyso.workflow.labels.marks import GIVEN, MODEL_LABELLED, mark_names
+from whyso.workflow.labels.marks import GIVEN, MODEL_LABELLED, check_nothing_is_lost, mark_names
 from whyso.workflow.row_ids import find_row, name_row, with_ids
 from whyso.workflow.target import Target
 
@@ -98,7 +100,7 @@ class Labelling:
             f"confidence of {sure}."
         )
         if not generation:
-            claim = f"{name} stays blank: the best guess, {guess}, has a confidence of only {sure}."
+            claim = f"{name} stays blank. The best guess is {guess}, with a confidence of {sure}."
         facts = {
             "row": row,
             "guess": self.target.labels[code],
@@ -116,7 +118,15 @@ class Labelling:
         parts = parts_for(values, np.array([code]))
         sign = -1 if self.target.n_classes == 2 and not code else 1
         because = self._contributions(row, guess, sign * self.space.by_encoder(parts.exact[0]))
-        return Why(claim, "label", facts | {"base": float(sign * parts.base[0])}, because)
+        base = float(sign * parts.base[0])
+        start = Why(f"For a typical row, the log-odds of {guess} are {figure(base)}.", "base")
+        return Why(claim, "label", facts | {"base": base}, [start, *because])
+
+    def save(self, path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
+        """Write `table`, though never over labels that someone has since typed there."""
+        check_table_path(path, inputs)
+        check_nothing_is_lost(path, self.cells, self.target.name)
+        write_table(self.table, path)
 
     def sentences(self) -> list[str]:
         return [*self.warnings, *self._what_was_filled(), *self._whether_it_helped()]
@@ -146,6 +156,8 @@ class Labelling:
                 f"{encoder.label} {encoder.show(self.data, row)} {way} the log-odds of {guess} by "
                 f"{figure(abs(parts[at]), digits=2)}."
             )
+            if not parts[at]:
+                claim = f"{encoder.label} {encoder.show(self.data, row)} makes no difference."
             yield Why(
                 claim, "contribution", {"column": encoder.label, "contribution": float(parts[at])}
             )

@@ -12,11 +12,14 @@ from whyso.display.text import joined
 from whyso.learners.losses import loss_for
 from whyso.tables.cells import TableSource, read_cells
 from whyso.tables.columns import Column, Columns
+from whyso.tables.readings import Reading
 from whyso.workflow.card import Schema
 from whyso.workflow.groups.space import Space, TextUse, usable_columns
 from whyso.workflow.intake import read_in
 from whyso.workflow.labels.asking import worth_asking
 from whyso.workflow.labels.filling import (
+    Check,
+    Filler,
     check_filling,
     cluster_then_vote,
     honest_slopes,
@@ -73,12 +76,10 @@ def label(
     typed, _, options, columns = read_in(cells, target, options)
     column = columns.pop(target)
     try:
-        found, y = _classes(column, cells.frame[target].dtype, options.task, bool(ask))
+        found, y = _classes(column, cells.frame[target], options.task, bool(ask))
     except DataError as error:
         raise DataError(f"{cells.name}: {error}") from None
-    # A cell that could not be read is still someone's label, and is not written over.
-    unread = typed.readings[target].parse(cells.frame[target]).unreadable.to_numpy()
-    if not len(blank := np.flatnonzero(np.isnan(y) & ~unread)):
+    if not len(blank := np.flatnonzero(np.isnan(y))):
         raise DataError(f"{cells.name} has no blank in {target!r} to fill. Try `whyso learn`.")
     late = _known_only_with_a_label(columns, np.isnan(y), options.keep)
     data, findings = usable_columns(
@@ -92,22 +93,9 @@ def label(
         if found.labels:
             watcher().stage("Testing on labels that are held out")
             teacher = Teacher.chosen(Z, y, loss_for(found.n_classes), seed)
-            slopes = [] if by_clusters else honest_slopes(Z, y, teacher, confidence)
-            fill = (
-                self_training(teacher, confidence, slopes)
-                if slopes
-                else cluster_then_vote(teacher, confidence)
-            )
-            check, learner = check_filling(Z, y, teacher, fill), teacher.name
-            if check and check.verdict == "hurt" and not by_clusters:
-                warnings.append(
-                    "Later generations did harm on held-out labels, so only the first is used."
-                )
-                fill = self_training(teacher, confidence, slopes[:1])
-                check = check_filling(Z, y, teacher, fill)
+            fill, check = _tested(Z, y, teacher, by_clusters, confidence, warnings)
             watcher().stage("Filling the blanks")
-            filling = fill(Z, y)
-            filling.generations[unread] = 0
+            filling, learner = fill(Z, y), teacher.name
             shares = teacher.taught(Z, y, ~np.isnan(y)).shares(Z[blank]) if ask else None
         asked = blank[worth_asking(Z[blank], shares, int(ask), seed)] if ask else blank[:0]
     ids = [one.columns[0] for one in findings if one.kind == "id"]
@@ -117,8 +105,32 @@ def label(
     )
 
 
+def _tested(
+    Z: np.ndarray,
+    y: np.ndarray,
+    teacher: Teacher,
+    by_clusters: bool,
+    confidence: float,
+    warnings: list[str],
+) -> tuple[Filler, Check | None]:
+    if confidence and not teacher.beats_chance:
+        warnings.append(
+            "No model foretells these labels clearly better than chance. Label more rows."
+        )
+        confidence = np.inf
+    if by_clusters:
+        fill = cluster_then_vote(teacher, confidence)
+        return fill, check_filling(Z, y, teacher, fill)
+    slopes = honest_slopes(Z, y, teacher, confidence)
+    check = check_filling(Z, y, teacher, fill := self_training(teacher, confidence, slopes))
+    if check and check.verdict == "hurt":
+        warnings.append("Later generations did harm on held-out labels, so only the first is used.")
+        check = check_filling(Z, y, teacher, fill := self_training(teacher, confidence, slopes[:1]))
+    return fill, check
+
+
 def _classes(
-    column: Column, dtype: pl.DataType, task: str | None, asking: bool
+    column: Column, cells: pl.Series, task: str | None, asking: bool
 ) -> tuple[Target, np.ndarray]:
     values = labelled_values(column)
     distinct = np.unique(values[~np.isnan(values)])
@@ -133,7 +145,7 @@ def _classes(
     few = len(distinct) <= min(_MOST_NUMBERED_CLASSES, np.isfinite(values).sum() / 2)
     target, y = read_target(
         column,
-        dtype,
+        cells.dtype,
         task or ("classification" if few and not (distinct % 1).any() else None),
         None,
     )
@@ -143,6 +155,10 @@ def _classes(
             "refitted on its own predictions does not move. Use `whyso learn` and `whyso predict` "
             "or, if the numbers name classes, give --task classification."
         )
+    if not column.is_words:  # 2b is a class too, and 1.10 is not 1.1.
+        spelt = Column.of(Reading("", "category").parse(cells).values, "category")
+        if (distinct % 1).any() or (np.isfinite(labelled_values(spelt)) & np.isnan(y)).any():
+            return read_target(spelt, pl.String(), "classification", None)
     return target, y
 
 

@@ -24,6 +24,7 @@ from whyso.workflow.candidates import HURRIED
 Learner = Callable[[Rows, Loss, int], Form]
 FOLDS = 5
 _MOST_ROWS = 4_000
+_CLEAR = 1.3  # Standard errors.
 _SLOPES = np.geomspace(0.05, 5, 41)
 _ROWS_FOR_CURVES = 100
 _ROWS_FOR_TREES = 300
@@ -36,6 +37,7 @@ class Teacher:
     loss: Loss
     seed: int
     slope: float = 1.0
+    beats_chance: bool = True  # So far as can be told.
 
     @classmethod
     def chosen(cls, Z: np.ndarray, y: np.ndarray, loss: Loss, seed: int) -> Self:
@@ -54,7 +56,9 @@ class Teacher:
                 [one.leads(rows.X[held]) for one, held in zip(pupils, folds, strict=True)]
             )
             slope = teacher.slope_for(truth, leads, rows.y)
-            return loss.mean(truth, prior + slope * leads), replace(teacher, slope=slope)
+            gains = loss.each(truth, prior + 0 * leads) - loss.each(truth, prior + slope * leads)
+            clear = bool(gains.mean() > _CLEAR * gains.std() / len(gains) ** 0.5)
+            return -gains.mean(), replace(teacher, slope=slope, beats_chance=clear)
 
         found = in_threads(tried, [cls(*one, loss, seed) for one in learners])
         return min(found, key=lambda one: one[0])[1]
