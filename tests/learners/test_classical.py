@@ -68,6 +68,13 @@ def test_overweight():
     assert 20 < -model.intercept_[0] / model.coef_[0, 0] < 24
 
 
+def test_a_timestamp_does_not_blind_logistic_regression():
+    X, y = arrays(500)
+    stamped = np.column_stack([X, 1.7e9 + np.random.default_rng(0).uniform(0, 3e7, 500)])
+    plain, beside = (learners.LinearClassifier().fit(one, y) for one in (X, stamped))
+    assert beside.score(stamped, y) == pytest.approx(plain.score(X, y), abs=0.02)
+
+
 def test_ridge_logistic_and_polynomial_equal_scikit_learn():
     X, y = arrays(300, 0)
     assert learners.LinearRegressor(alpha=30).fit(X, y).coef_ == pytest.approx(
@@ -99,6 +106,8 @@ def test_red_at_three_and_blue_at_five():
     votes = learners.NeighboursClassifier(5).fit(X, y).why([[0]]).because[0]
     assert votes.claim == "Its 5 nearest rows voted 3 for blue and 2 for red."
     assert [one.data["row"] for one in votes.because] == [0, 1, 2, 3, 4]
+    weighed = learners.NeighboursClassifier(5, weights="distance").fit(X, y).why([[0]])
+    assert weighed.because[0].claim == "Its 5 nearest rows voted 66% for red and 34% for blue."
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])

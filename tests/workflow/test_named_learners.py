@@ -70,6 +70,50 @@ def test_the_equation_is_in_the_table_s_units():
     assert model.card.about[0][0] == equation.claim
 
 
+@pytest.mark.parametrize("learner", ["auto", "linear", "svm"])
+@pytest.mark.parametrize("row", [7, 8, 9, 10])
+def test_a_mistyped_giant_spoils_neither_the_model_nor_its_score(learner, row):
+    x, z, noise = np.random.default_rng(0).normal(size=(3, 300))
+    clean = pl.DataFrame({"x": x, "z": z, "y": 3 * x + z + noise / 2})
+    table = clean.clone()
+    table[row, "x"] = 9999.0
+    model = whyso.learn(table, "y", learner=learner, effort="quick", keep=["x", "z"])
+    assert model.evaluation.score > 0.6
+    assert (model.predict(clean)["prediction"] - clean["y"]).std() < 0.8
+    assert f"in 1 row ({row + 1})" in next(
+        one.message for one in model.findings if one.kind == "far values"
+    )
+    assert model.predict(table)["flag"].drop_nulls().to_list() == [
+        "x “9999” is far outside what was learned"
+    ]
+
+
+def test_dates_in_an_equation_count_days_from_a_date():
+    days, noise = (
+        np.random.default_rng(0).permutation(300) % 5,
+        np.random.default_rng(1).normal(size=300),
+    )
+    table = pl.DataFrame(
+        {
+            "on": np.datetime64("2024-03-01") + days,
+            "z": noise,
+            "y": 2.0 * days + noise + noise[::-1],
+        }
+    )
+    model = whyso.learn(table, "y", learner="linear", time="none", keep=["on", "z"])
+    why = model.why(table, 0)
+    assert why.because[0].data["factors"]["(days from 2024-03-03 to on)"] == pytest.approx(
+        2, abs=0.15
+    )
+    assert sum(one.data["adds"] for one in why.because[0].because) == pytest.approx(why.data["raw"])
+
+
+def test_a_time_limit_that_cuts_an_svm_short_is_said():
+    assert "stopped at the time limit" in str(
+        whyso.learn(customers(), "outcome", learner="svm", time_limit=1e-6)
+    )
+
+
 def test_neighbours_are_named_by_their_row_in_the_table():
     table = customers(300).with_columns(
         pl.when(pl.int_range(300) >= 10).then("outcome").alias("outcome")

@@ -17,6 +17,8 @@ class Names(NamedTuple):
     slope: float = 1.0
     shifts: Sequence[float] = ()
     sizes: Sequence[float] = ()  # How much each feature usually matters, if that is known.
+    # For a number and its centre: what to call it in an equation, and that name's 0 and 1.
+    measure: Callable[[int, float], tuple[str, float, float] | None] = lambda feature, centre: None
 
     def column(self, feature: int, code: int) -> str:
         """A column of a design: a number, or a 0/1 test."""

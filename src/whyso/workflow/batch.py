@@ -11,7 +11,7 @@ from whyso.core.errors import DataError, OptionError, listed, suggest
 from whyso.display.text import figure, percent
 from whyso.tables.cells import Cells, TableSource, read_cells
 from whyso.tables.columns import Column
-from whyso.tables.features.plain import Category
+from whyso.tables.features.plain import Category, Number
 from whyso.tables.readings import Reading
 from whyso.tables.typed import date_order
 from whyso.workflow.card import Profile, Schema
@@ -69,8 +69,9 @@ def read_batch(
     for encoder in card.features.encoders:
         if (unknown := encoder.unknown(columns)) is not None:
             name = encoder.columns[0]
+            fault = "far outside what was learned" if isinstance(encoder, Number) else "new or rare"
             flags += _flag(
-                unknown, cells.frame[cells.require(name, "")], f"{name} “", "” is new or rare"
+                unknown, cells.frame[cells.require(name, "")], f"{name} “", f"” is {fault}"
             )
     together = pl.repeat("", cells.frame.height, eager=True)
     if flags:

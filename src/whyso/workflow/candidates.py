@@ -3,8 +3,8 @@
 Each has one setting that validation chooses, such as the rounds of boosting or a penalty.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -16,7 +16,7 @@ from whyso.learners.forms import Form
 from whyso.learners.rows import Rows
 from whyso.learners.trees.boosting import BoostingPlan, boost
 from whyso.learners.trees.growing import Growth
-from whyso.workflow.material import Material
+from whyso.workflow.material import Limit, Material
 from whyso.workflow.smooth_learners import additives
 
 _WORSE_IN_A_ROW = 2
@@ -116,11 +116,12 @@ class Tuned:
     name: str
     wording: str  # Of a value.
     values: tuple[Any, ...]
-    # If it gives an iterator, values are tried only for as long as they do better.
-    fit_each: Callable[[Material, Sequence[Any]], Iterable[Form]]
+    # From material and values. If it gives an iterator, they are tried only while they do better.
+    fit_each: Callable[..., Iterable[Form]]
     quick_value: float | None = None
     is_overconfident: bool = False  # Or timid: its scores are judged as they will be calibrated.
     most_trial_rows: int | None = None  # For comparing the values.
+    limit: Limit = field(default_factory=Limit)
 
     def path(self, material: Material, validation: Rows) -> Path:
         trial = (

@@ -16,7 +16,7 @@ from whyso.learners.names import NUMBER
 from whyso.learners.scaling import Scaling
 from whyso.tables.features.words import EVIDENCE
 from whyso.tables.splits import PARTS
-from whyso.workflow.material import Material
+from whyso.workflow.material import Limit, Material
 
 _ROWS_TO_STOP_BY = 200
 
@@ -33,7 +33,8 @@ def descents(
     learning_rate: float | str = "auto",
     batch_size: int | None = None,
     scale: bool = True,
-    time_limit: float | None = None,
+    *,
+    limit: Limit,
 ) -> Sequence[Form]:
     from whyso.learners.linear.descended import descended
     from whyso.learners.linear.descent import DescentPlan, descend
@@ -41,9 +42,11 @@ def descents(
     design = design_for(material.rows.X, material.level_counts, 1, standardise=scale)
     rate = None if isinstance(learning_rate, str) else learning_rate
     plans = (DescentPlan(rate, batch_size, most, tolerance=1e-6) for most in epochs)
-    given: dict[str, Any] = {"seed": material.seed, "time_limit": time_limit}
+    given: dict[str, Any] = {"seed": material.seed, "time_limit": limit.seconds}
     return [
-        descended(design, descend(design.dense, material.rows.y, material.loss, plan, **given))
+        descended(
+            design, limit.heed(descend(design.dense, material.rows.y, material.loss, plan, **given))
+        )
         for plan in plans
     ]
 
@@ -83,7 +86,8 @@ def svms(
     degree: int = 3,
     coef0: float = 1.0,
     epsilon: float = 0.1,
-    time_limit: float | None = None,
+    *,
+    limit: Limit,
 ) -> Sequence[Form]:
     """For a number, `costs` and `epsilon` are in its spreads."""
     from whyso.learners.kernels.svm import SVMPlan, fit_svm
@@ -97,11 +101,7 @@ def svms(
         plan = SVMPlan(
             kernel, cost * unit, gamma, degree, coef0, epsilon * unit, 1e-3 * unit, in_pairs=False
         )
-        form = (
-            fit_svm(rows, n_classes, scaling, plan, time_limit=time_limit)
-            .unless_interrupted()
-            .answer
-        )
+        form = limit.heed(fit_svm(rows, n_classes, scaling, plan, time_limit=limit.seconds)).answer
         return replace(form, rows=material.positions[form.rows])
 
     return [fitted(cost) for cost in costs]
@@ -115,7 +115,8 @@ def perceptrons(
     learning_rate: float | str = "auto",
     batch_size: int | None = 256,
     max_iter: int = 200,
-    time_limit: float | None = None,
+    *,
+    limit: Limit,
 ) -> Sequence[Form]:
     from whyso.learners.layers.fitting import LayersPlan, fit_layers
 
@@ -131,15 +132,13 @@ def perceptrons(
     given: dict[str, Any] = {
         "validation": validation,
         "seed": material.seed,
-        "time_limit": time_limit,
+        "time_limit": limit.seconds,
     }
     plans = (
         LayersPlan(hidden, curve, penalty, rate, batch_size, max_iter) for penalty in penalties
     )
     return [
-        fit_layers(rows, material.loss.n_classes, scaling, plan, **given)
-        .unless_interrupted()
-        .answer
+        limit.heed(fit_layers(rows, material.loss.n_classes, scaling, plan, **given)).answer
         for plan in plans
     ]
 

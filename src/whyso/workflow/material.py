@@ -7,6 +7,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from whyso.core.result import Result
 from whyso.learners.losses import Loss
 from whyso.learners.rows import Rows
 from whyso.tables.features.encoder import Feature
@@ -25,6 +26,18 @@ class Memo:
             if key not in self._found:
                 self._found[key] = work()
             return self._found[key]
+
+
+@dataclass
+class Limit:
+    """The seconds that one fit may take, and whether any has met them."""
+
+    seconds: float | None = None
+    met: bool = False
+
+    def heed(self, result: Result[Found]) -> Result[Found]:
+        self.met |= result.unless_interrupted().stats["stopped_by"] is not None
+        return result
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from whyso.core.errors import OptionError, listed, suggest
 from whyso.learners.estimators.parameters import ABOVE_ZERO, ALLOWED, FROM_ZERO, one_of
 from whyso.workflow import classical, plain_learners
 from whyso.workflow.candidates import Candidate, Tuned
+from whyso.workflow.material import Limit
 from whyso.workflow.options import Options
 from whyso.workflow.portfolio import ADDITIVE, FITS_IN_A_PROJECT, boosters, portfolio
 from whyso.workflow.selection import Encoded
@@ -139,10 +140,8 @@ def candidates_for(options: Options, fold: Encoded) -> list[Candidate]:
     key, tuned = _NAMED[name]
     parameters = list(inspect.signature(tuned.fit_each).parameters.values())[2:]
     known = [one.name for one in parameters if one.name in _ALLOWED and one.name != "quadratic"]
-    limit = {}
-    if "time_limit" in known:
-        known.remove("time_limit")
-        limit["time_limit"] = options.time_limit and options.time_limit / FITS_IN_A_PROJECT
+    limit = Limit(options.time_limit and options.time_limit / FITS_IN_A_PROJECT)
+    timed = {"limit": limit} if any(one.name == "limit" for one in parameters) else {}
     given = _checked(options.settings, [key, *known], name)
     values = (given.pop(key),) if key in given else tuned.values
     wording = "".join([tuned.wording, *(f", {one} {value}" for one, value in given.items())])
@@ -151,7 +150,8 @@ def candidates_for(options: Options, fold: Encoded) -> list[Candidate]:
             tuned,
             values=values,
             wording=wording,
-            fit_each=partial(tuned.fit_each, **given, **limit),
+            fit_each=partial(tuned.fit_each, **given, **timed),
+            limit=limit,
         )
     ]
 

@@ -1,7 +1,8 @@
 """A table's own words for the features and outputs of a form."""
 
 from whyso.learners.names import Names
-from whyso.tables.columns import Columns
+from whyso.tables.columns import DAY, Columns, show_date
+from whyso.tables.features.dates import Gap
 from whyso.tables.features.fitted import Features, part_name
 from whyso.workflow.decisions import Decision
 from whyso.workflow.target import Target
@@ -24,6 +25,13 @@ def names_for(features: Features, target: Target, decision: Decision, data: Colu
         encoder, own = each[place]
         return f"{x:.2f}" if own.is_cycle else encoder.show_part(data, own.part, x)
 
+    def measure(place: int, centre: float) -> tuple[str, float, float] | None:
+        encoder, own = each[place]
+        if own.part == "date":
+            origin = centre // DAY * DAY
+            return f"(days from {show_date(origin)} to {encoder.label})", origin, DAY
+        return (f"({encoder.label}, in days)", 0, 1) if isinstance(encoder, Gap) else None
+
     return Names(
         feature,
         value,
@@ -33,4 +41,5 @@ def names_for(features: Features, target: Target, decision: Decision, data: Colu
         1,
         decision.slope,
         decision.shifts,
+        measure=measure,
     )

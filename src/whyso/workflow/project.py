@@ -22,7 +22,7 @@ from whyso.workflow.audit.hygiene import (
 from whyso.workflow.audit.plan import Plan, make_plan
 from whyso.workflow.batch import profile_of
 from whyso.workflow.blending import Recipe, blend
-from whyso.workflow.candidates import HURRIED, Boosted
+from whyso.workflow.candidates import HURRIED, Boosted, Tuned
 from whyso.workflow.card import Audit, Card, Entry, Training
 from whyso.workflow.contributions import calibrated_contributions, reliance
 from whyso.workflow.decisions import decide
@@ -271,5 +271,8 @@ def _training(
         learning_curve=[
             (rows, finite(own), finite(other)) for rows, own, other in points if rows >= 10
         ],
-        stopped=any(one.stopped for one in tried),
+        stopped=any(
+            one.stopped or (isinstance(one.candidate, Tuned) and one.candidate.limit.met)
+            for one in tried
+        ),
     )

@@ -40,7 +40,7 @@ def with_stakes(
     def without(names: Sequence[str]) -> tuple[str, float]:
         lacking = trials.without([*plan.leaks, *names]).score
         return (
-            f"Without it, validation {metric} goes from {score_text(score)} to "
+            f"Without it, a quick model's validation {metric} goes from {score_text(score)} to "
             f"{score_text(lacking)}.",
             lacking,
         )
@@ -49,7 +49,8 @@ def with_stakes(
         for found in plan.findings:
             if found.is_leak and found.action == "held out":
                 claim = (
-                    f"Validation {metric} is {score_text(leaked)} with {joined(plan.leaks)}, "
+                    f"A quick model's validation {metric} is {score_text(leaked)} with "
+                    f"{joined(plan.leaks)}, "
                     f"and {score_text(score)} without."
                 )
                 stakes = evidence(claim, metric=metric, with_leaks=leaked, without=score)

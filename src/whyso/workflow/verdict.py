@@ -299,7 +299,8 @@ def _checks(card: Card) -> list[str]:
         )
         score = metric_text(card, card.evaluation.metric, stakes[0][1]["score"])
         checks.append(
-            f"Do you know {joined(name for name, _ in stakes)} when you predict? Validation "
+            f"Do you know {joined(name for name, _ in stakes)} when you predict? A quick "
+            "model's validation "
             f"{card.evaluation.metric} is {score}, and would be {names}."
         )
     sliced = [one for one in card.evaluation.subgroups if one.asked and one.higher]
@@ -310,6 +311,8 @@ def _checks(card: Card) -> list[str]:
     notes += [found.message for found in of("unlabelled")]
     if card.training.learner in ("neighbours", "svm"):
         notes.append("This kind of model holds rows of the table: share it only as you would them.")
+    if far := [found.columns[0] for found in of("far values")]:
+        notes.append(f"Check the far-out values in {joined(far)}: the report has their rows.")
     if unreadable := [found.columns[0] for found in of("unreadable")]:
         notes.append(f"Some cells could not be read, and count as blank, in {joined(unreadable)}.")
     return checks + ([" ".join(notes)] if notes else [])

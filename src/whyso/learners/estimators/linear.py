@@ -16,6 +16,7 @@ from whyso.learners.linear.form import Linear
 from whyso.learners.linear.polynomial import design_for
 from whyso.learners.rows import Rows
 
+_HUGE = 1e3
 _MOST_NEWTON_WEIGHTS = 1_000
 
 
@@ -84,11 +85,20 @@ class LinearClassifier(Scorer, Classifier, _Linear):
             raise DataError("y has only one class, or a class of no weight. Give rows of each.")
         design = self._design(training, self.scale)
         few = design.matrix.shape[1] * self._n_classes <= _MOST_NEWTON_WEIGHTS
+        # Beside a timestamp, the solver cannot see the other columns. Shrunk to this size, its
+        # weight is still so small that the penalty does not feel the change.
+        matrix, sizes = design.matrix, np.ravel((design.matrix * design.matrix).mean(axis=0)) ** 0.5
+        centres, shrinks = np.zeros(len(sizes)), np.ones(len(sizes))
+        if (huge := sizes > _HUGE).any():
+            centres = design.dense.mean(axis=0) * (huge & self.fit_intercept)
+            shrinks = np.maximum(np.abs(design.dense - centres).mean(axis=0) / _HUGE, 1)
+            matrix = (design.dense - centres) / shrinks
         model = LogisticRegression(
             C=self.C,
             fit_intercept=self.fit_intercept,
             solver="newton-cholesky" if few else "lbfgs",
             tol=1e-10 if few else 1e-5,
             max_iter=1000,
-        ).fit(design.matrix, training.y, training.weights)
-        self.form_ = design.form(model.coef_.T, model.intercept_)
+        ).fit(matrix, training.y, training.weights)
+        slopes = model.coef_ / shrinks
+        self.form_ = design.form(slopes.T, model.intercept_ - slopes @ centres)

@@ -127,6 +127,15 @@ class Gaussian(Form):
         )
         yield from self.describe(names)
         yield weighed("all evidence", "The evidence", weights[:-1].sum(), *pieces)
+        if names.shifts:
+            shifts = self.by_class(np.array([names.shifts]))[0]
+            shift = float(shifts[own] - shifts[other])
+            claim = (
+                "Calibration on validation rows then takes the log-odds from "
+                f"{figure(weights.sum())} "
+                f"to {figure(names.slope * weights.sum() + shift)}."
+            )
+            yield Why(claim, "calibration", {"slope": names.slope, "shift": shift})
 
     def _evidence(self, X: np.ndarray) -> np.ndarray:
         """(rows, classes, columns): log-likelihoods, less a part that all classes share."""

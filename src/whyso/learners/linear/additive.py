@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
+from whyso.core.errors import DataError
 from whyso.learners.linear.form import Curves, Linear
 from whyso.learners.losses import Loss
 from whyso.learners.penalised import Penalised
@@ -18,6 +19,7 @@ from whyso.learners.rows import Rows
 _KNOTS = 32
 _MOST_WAVES = 15
 _MOST_COLUMNS = 260
+_WIDEST = 3_000
 _MARGIN = 0.15  # A straight term goes on for this share of its range beyond the training rows.
 _EVIDENCE_ROUNDS = 6
 _SHARED_FREEDOM = 0.5  # How firmly each penalty is held to those of its kind.
@@ -47,6 +49,11 @@ def fit_additive(
 ) -> list[Linear]:
     """One model for each factor on the penalties that the evidence chose, the largest first."""
     X, y = training.X, training.y
+    if (width := np.maximum(level_counts, 2).sum()) > _WIDEST:
+        raise DataError(
+            f"An additive model takes at most {_WIDEST:,} terms, and this needs {width:,}. Drop "
+            "columns, or use a linear one."
+        )
     bent = max(sum(len(np.unique(x[:500])) > 3 for x in X.T[level_counts == 0]), 1)
     spare = (_MOST_COLUMNS - level_counts.sum()) // bent - 2
     waves = int(np.clip(spare, 0, min(_MOST_WAVES, 2 + len(y) // 100)))

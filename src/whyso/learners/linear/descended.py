@@ -78,8 +78,7 @@ class Descended(Linear):
         total = counted(int(marks.figures[-1, 0]), "step", "steps")
         where = " on standardised numbers" if marks.standardised else ""
         claim = (
-            f"Gradient descent found it in {total}{where}, from a rate of "
-            f"{figure(marks.figures[0, 1])}."
+            f"Gradient descent took {total}{where}, from a rate of {figure(marks.figures[0, 1])}."
         )
         return Why(claim, "descent", {"columns": columns}, steps)
 

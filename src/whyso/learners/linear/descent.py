@@ -115,7 +115,8 @@ class _Descent:
         self.safe_rate = 1 / float(bend)
         self.limit = 1 / whole if self.kind == _SQUARED else np.inf
         if self.kind == _QUANTILE:  # Its gradient has no unit, so the rate needs the target's.
-            self.safe_rate *= loss.mean(y, np.full((n, 1), baseline[0])) or 1.0
+            spread = float(np.abs(y - np.median(y)).mean()) or 1.0
+            self.safe_rate *= spread / (4 * loss.level * (1 - loss.level))
         self.rate = plan.rate or self.safe_rate
         self.shrinks = plan.rate is None and (self.batch < n or self.kind == _QUANTILE)
         self._rate_now = self.rate

@@ -9,7 +9,7 @@ import numpy as np
 from whyso.core.why import Why
 from whyso.display.text import figure, percent
 from whyso.learners.linear.form import Linear
-from whyso.learners.names import BLANK, NUMBER, Names
+from whyso.learners.names import BLANK, Names
 
 _TERMS_WRITTEN = 12
 _DIGITS = 6
@@ -78,7 +78,7 @@ def _shares(constant: float, terms: list[_Term]) -> Iterator[Why]:
 
 
 def _terms(form: Linear, output: int, names: Names, x: np.ndarray) -> tuple[float, list[_Term]]:
-    constant, terms = form.intercept[output], []
+    constant, terms = form.intercept[output], list[_Term]()
     for feature, value in enumerate(x.tolist()):
         first = len(terms)
         levels, blank = form.levels_of(feature)[:, output], form.blanks[feature, output]
@@ -92,9 +92,10 @@ def _terms(form: Linear, output: int, names: Names, x: np.ndarray) -> tuple[floa
             blank -= usual
         else:
             slope, known = form.slopes[feature, output], bool(np.isfinite(value))
-            constant -= slope * form.centres[feature]
-            blank += slope * form.centres[feature]
-            terms.append(_Term(names.column(feature, NUMBER), slope, slope * value if known else 0))
+            name, origin, unit = _measure(form, feature, names)
+            constant -= slope * (form.centres[feature] - origin)
+            blank += slope * (form.centres[feature] - origin)
+            terms.append(_Term(name, slope * unit, slope * (value - origin) if known else 0))
             if feature in form.curves.owners:
                 height = np.ravel(form.curves.at(feature, x[feature : feature + 1]))[output]
                 terms.append(
@@ -106,10 +107,17 @@ def _terms(form: Linear, output: int, names: Names, x: np.ndarray) -> tuple[floa
     for (features, values), weights in zip(
         form.products_of(x[None]), form.products.weights, strict=True
     ):
-        powers = Counter(features.tolist()).items()
-        name = " × ".join(_power(names.feature(at), form.centres[at], n) for at, n in powers)
-        terms.append(_Term(name, weights[output], values[0, output], features[0]))
+        factor, parts = weights[output], []
+        for at, power in Counter(features.tolist()).items():
+            name, origin, unit = _measure(form, at, names)
+            factor *= unit**power
+            parts.append(_power(name, (form.centres[at] - origin) / unit, power))
+        terms.append(_Term(" × ".join(parts), factor, values[0, output], features[0]))
     return constant, terms
+
+
+def _measure(form: Linear, feature: int, names: Names) -> tuple[str, float, float]:
+    return names.measure(feature, form.centres[feature]) or (names.feature(feature), 0.0, 1.0)
 
 
 def _power(name: str, centre: float, power: int) -> str:

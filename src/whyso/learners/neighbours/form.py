@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from whyso.core.why import Why
-from whyso.display.text import counted, figure, joined
+from whyso.display.text import counted, figure, joined, percent
 from whyso.learners.forms import Form, check, rows_for
 from whyso.learners.names import Names
 from whyso.learners.neighbours.search import nearest
@@ -134,23 +134,30 @@ class Neighbours(Form):
                 places, distances.tolist(), self._weights(distances[None])[0].tolist(), strict=True
             )
         )
-        yield Why(f"{self.tally(places, names)}.", "votes", {"k": self.k}, because)
+        yield Why(f"{self.tally(places, distances, names)}.", "votes", {"k": self.k}, because)
 
     def briefly(self, X: np.ndarray, count: int, names: Names) -> list[list[str | None]]:
         places, distances = self.search(X)
-        columns: list[list[str | None]] = [[self.tally(own, names) for own in places]]
+        columns: list[list[str | None]] = [
+            [self.tally(*own, names) for own in zip(places, distances, strict=True)]
+        ]
         for own, apart in zip(places.T[: count - 1], distances.T.tolist(), strict=False):
             columns.append([self.sentence(*one, names) for one in zip(own, apart, strict=True)])
         return columns + [[None] * len(X)] * (count - len(columns))
 
-    def tally(self, places: np.ndarray, names: Names) -> str:
+    def tally(self, places: np.ndarray, distances: np.ndarray, names: Names) -> str:
         outcomes, rows = self.outcomes[places], counted(self.k, "nearest row", "nearest rows")
         if not self.n_classes:
             low, high = names.outcome(outcomes.min()), names.outcome(outcomes.max())
             return f"In its {rows}, {names.target} is from {low} to {high}"
-        votes = np.bincount(outcomes.astype(np.intp))
+        weights = self._weights(distances[None])[0] if self.by_distance else None
+        votes = np.bincount(outcomes.astype(np.intp), weights)
         order = np.argsort(-votes, kind="stable")[: np.count_nonzero(votes)]
-        return f"Its {rows} voted {joined(f'{votes[at]} for {names.outcome(at)}' for at in order)}"
+        shown = percent if self.by_distance else str
+        return (
+            f"Its {rows} voted "
+            f"{joined(f'{shown(votes[at])} for {names.outcome(at)}' for at in order)}"
+        )
 
     def sentence(self, place: int, distance: float, names: Names) -> str:
         return (

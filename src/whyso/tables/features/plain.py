@@ -9,17 +9,52 @@ from whyso.tables.features.encoder import MIN_ROWS, Encoder, Feature
 from whyso.tables.periods import period_values
 
 _LARGEST = 1e30  # Squares and sums of anything below this stay finite.
+_FAR = 3.0  # Times the range of the other values.
+_LEAST_FENCED = 30
 
 
 class Number(Encoder, frozen=True):
+    """A value far beyond all others, such as a slip of the hand, counts as just beyond them."""
+
+    edges: tuple[float, float] | None
+
     @classmethod
-    def fit(cls, column: Column) -> Self:
-        present = column.values[column.present]
-        middle = np.quantile(present, 0.5, method="lower") if len(present) else np.nan
-        return cls((column.name,), column.show(middle, digits=3))
+    def fit(cls, column: Column, *, fenced: bool = True) -> Self:
+        present = np.sort(np.clip(column.values[column.present], -_LARGEST, _LARGEST))
+        middle = present[(len(present) - 1) // 2] if len(present) else np.nan
+        return cls(
+            (column.name,), column.show(middle, digits=3), _edges(present) if fenced else None
+        )
 
     def encode(self, data: Columns) -> np.ndarray:
-        return np.asarray(np.clip(data[self.columns[0]].values, -_LARGEST, _LARGEST))
+        values = np.clip(data[self.columns[0]].values, -_LARGEST, _LARGEST)
+        if self.edges and (far := self.unknown(data)).any():
+            values[far] = np.clip(values[far], *self.edges)
+        return np.asarray(values)
+
+    def unknown(self, data: Columns) -> np.ndarray:
+        values, (low, high) = data[self.columns[0]].values, self.edges or (-np.inf, np.inf)
+        return np.asarray(
+            (values < low - _FAR * (high - low)) | (values > high + _FAR * (high - low))
+        )
+
+
+def _edges(ordered: np.ndarray) -> tuple[float, float] | None:
+    """The least and greatest values that no wide gap cuts off, rounded to be nobody's own."""
+    tail = len(ordered) // 100 + 1
+    if len(ordered) < _LEAST_FENCED or ordered[tail] == ordered[-1 - tail]:
+        return None
+
+    def reach(outward: np.ndarray, other_end: float) -> float:
+        gaps = np.abs(np.diff(outward)) > _FAR * np.abs(outward[:-1] - other_end)
+        return float(outward[gaps.argmax() if gaps.any() else -1])
+
+    low, high = (
+        reach(ordered[tail::-1], ordered[-1 - tail]),
+        reach(ordered[-1 - tail :], ordered[tail]),
+    )
+    step = 10 ** (np.floor(np.log10(high - low)) - 1)
+    return float((np.ceil(low / step) - 1) * step), float((np.floor(high / step) + 1) * step)
 
 
 class Category(Encoder, frozen=True):

@@ -34,7 +34,7 @@ class Logarithm(Number, frozen=True):
         if high + low - 2 * middle <= _LOPSIDED * (high - low):
             return None
         unit = float(f"{np.quantile(x[x > 0], 0.1):.2g}")
-        return cls((column.name,), Number.fit(column).typical, unit)
+        return cls((column.name,), Number.fit(column).typical, None, unit)
 
     def encode(self, data: Columns) -> np.ndarray:
         return np.asarray(np.arcsinh(super().encode(data) / self.unit))

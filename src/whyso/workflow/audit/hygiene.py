@@ -8,6 +8,7 @@ import numpy as np
 from whyso.display.text import counted, figure, joined, percent
 from whyso.learners.losses import probabilities
 from whyso.tables.columns import Column, Columns, dense_codes
+from whyso.tables.features.plain import Number
 from whyso.tables.typed import Table
 from whyso.workflow.dataset import Dataset
 from whyso.workflow.findings import Finding, evidence
@@ -78,6 +79,18 @@ def reading_findings(table: Table, data: Dataset) -> Iterator[Finding]:
         )
         found = evidence(f"The other cells make it a column of the kind {kind}.", count=count)
         yield Finding("unreadable", [column], "noted", message, [found])
+
+
+def far_values(data: Dataset) -> Iterator[Finding]:
+    for name, column in data.columns.items():
+        if column.kind == "number" and (far := Number.fit(column).unknown(data.columns)).any():
+            rows = data.positions[far][:_MOST_ROWS_NAMED] + 1
+            message = (
+                f"{name} is far beyond all its other values in {counted(int(far.sum()))} "
+                f"({joined(rows)}). The model counts such a value as just beyond them."
+            )
+            found = evidence("A gap of over three times their range cuts it off.", rows=rows)
+            yield Finding("far values", [name], "noted", message, [found])
 
 
 def row_findings(data: Dataset, copies: np.ndarray) -> Iterator[Finding]:

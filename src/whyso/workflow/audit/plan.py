@@ -80,6 +80,7 @@ def make_plan(intake: Intake) -> Plan:
     findings += [
         *hygiene.reading_findings(intake.table, intake.data),
         *slips,
+        *hygiene.far_values(data.only(inputs)),
         *hygiene.row_findings(data.only(inputs), copies),
     ]
     leaking = [

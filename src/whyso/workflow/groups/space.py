@@ -116,7 +116,7 @@ def _encoder(column: Column, order: Sequence[str] | None, text: TextUse) -> AnyE
     if order is not None:
         return Ordered((column.name,), commonest(column), list(order), pooled=False)
     if column.kind == "number":
-        return Logarithm.if_skewed(column) or Number.fit(column)
+        return Logarithm.if_skewed(column) or Number.fit(column, fenced=False)
     if column.kind == "date":
         whole = Date.fit(column)
         return Date(whole.columns, "", ["date"], whole.first, whole.last)

@@ -6,7 +6,6 @@ Rows are points `Z`, and `y` holds class codes with NaN for a blank.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
 
 import numpy as np
 
@@ -40,7 +39,7 @@ class Teacher:
     beats_chance: bool = True  # So far as can be told.
 
     @classmethod
-    def chosen(cls, Z: np.ndarray, y: np.ndarray, loss: Loss, seed: int) -> Self:
+    def chosen(cls, Z: np.ndarray, y: np.ndarray, loss: Loss, seed: int) -> "Teacher":
         known = np.flatnonzero(~np.isnan(y))
         rows = Rows(Z, y).take(np.random.default_rng(seed).permutation(known)[:_MOST_ROWS])
         folds = held_in_turn(rows.y, seed)
@@ -49,7 +48,7 @@ class Teacher:
             return cls(*learners[0], loss, seed)
         truth, prior = rows.y[np.concatenate(folds)], loss.baseline(rows.y)
 
-        def tried(teacher: Self) -> tuple[float, Self]:
+        def tried(teacher: Teacher) -> tuple[float, Teacher]:
             others = (rows.take(np.delete(np.arange(len(rows.y)), held)) for held in folds)
             pupils = [teacher.taught(own.X, own.y, np.isfinite(own.y)) for own in others]
             leads = np.concatenate(
