@@ -12,6 +12,7 @@ from whyso.learners.estimators.base import Estimator, WeightedEstimator
 from whyso.learners.estimators.parameters import FROM_ZERO, Allowed
 from whyso.learners.estimators.tasks import Classifier, Regressor, Scorer
 from whyso.learners.linear.design import Design
+from whyso.learners.linear.fitting import column_squares
 from whyso.learners.linear.form import Linear
 from whyso.learners.linear.polynomial import design_for
 from whyso.learners.rows import Rows
@@ -87,7 +88,7 @@ class LinearClassifier(Scorer, Classifier, _Linear):
         few = design.matrix.shape[1] * self._n_classes <= _MOST_NEWTON_WEIGHTS
         # Beside a timestamp, the solver cannot see the other columns. Shrunk to this size, its
         # weight is still so small that the penalty does not feel the change.
-        matrix, sizes = design.matrix, np.ravel((design.matrix * design.matrix).mean(axis=0)) ** 0.5
+        matrix, sizes = design.matrix, column_squares(design.matrix) ** 0.5
         centres, shrinks = np.zeros(len(sizes)), np.ones(len(sizes))
         if (huge := sizes > _HUGE).any():
             centres = design.dense.mean(axis=0) * (huge & self.fit_intercept)

@@ -14,7 +14,7 @@ from whyso.core.kernel import kernel, subkernel
 from whyso.core.threads import in_threads, thread_count
 from whyso.learners.kernels.likeness import RADIAL, Likeness
 
-_WORKING = 512
+_WORKING = 768
 _ROWS_A_TILE = 256
 _VECTORS_A_TILE = 512
 _CELLS_FOR_THREADS = 400_000
@@ -109,10 +109,20 @@ class Dual:
         places = np.arange(rising.size)
         if rising.size > _WORKING:
             count = (_WORKING - len(self._kept)) // 2
-            ends = (np.argpartition(side.ravel(), count)[:count] for side in (-rising, falling))
-            places = np.concatenate(list(ends))
+            places = np.concatenate(
+                [self._lowest(side.ravel(), count) for side in (-rising, falling)]
+            )
         variables, rows = np.divmod(places, len(self._active))
         return np.union1d(variables * len(self.left) + self._active[rows], self._kept)
+
+    def _lowest(self, side: np.ndarray, count: int) -> np.ndarray:
+        """The very lowest are often alike, and one step settles them all. So most are spread."""
+        low = np.flatnonzero(side < side.min() + self.gap / 2)
+        if len(low) <= count:
+            return np.argpartition(side, count)[:count]
+        lowest = low[np.argpartition(side[low], count // 4)[: count // 4]]
+        spread = np.arange(n := count - len(lowest)) * len(low) // n + 7 * self.done
+        return np.concatenate([lowest, low[spread % len(low)]])
 
     def _solve(self, chosen: np.ndarray) -> bool:
         rows = chosen % len(self.left)

@@ -47,7 +47,7 @@ def logistic_weights(
     if start is None:
         start = np.vstack([np.zeros((matrix.shape[1], len(baseline))), baseline])
     # Centred, and in units of the loss's curvature, a rare category is found as soon as any other.
-    means, squares = (np.asarray(part.mean(axis=0)).ravel() for part in (matrix, matrix * matrix))
+    means, squares = np.asarray(matrix.mean(axis=0)).ravel(), column_squares(matrix)
     spread = np.maximum(truth.var(axis=0), 1 / n)
     scale = (np.append(squares - means**2, 1)[:, None] * spread + penalty / n) ** -0.5
     transposed = matrix.T
@@ -72,6 +72,11 @@ def logistic_weights(
     return unscaled(
         optimize.minimize(objective, guess, jac=True, method="L-BFGS-B", options=options).x
     )
+
+
+def column_squares(matrix: Any) -> np.ndarray:
+    """Each column's mean square."""
+    return np.asarray((matrix * matrix).mean(axis=0)).ravel()
 
 
 def _ridge_slopes(matrix: Matrix, y: np.ndarray, penalty: float) -> np.ndarray:
