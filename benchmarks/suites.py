@@ -16,6 +16,7 @@ _MOST_ROWS = 30_000
 _TEST_SHARE = 0.25
 
 DESIGN = """
+causaldata abortion lnr
 causaldata adult_services lnw id session
 causaldata black_politicians responded
 causaldata cps_mixtape re78 data_id treat
@@ -33,10 +34,12 @@ stevedata wvs_usa_abortion aj wvsccode
 wooldridge airfare fare id lfare
 wooldridge beauty lwage wage
 wooldridge catholic math12 id
+wooldridge countymurders murdrate murders countyid arrests arrestrate
 wooldridge gpa2 colgpa
 wooldridge happiness happy vhappy
 wooldridge k401ksubs p401k e401k
 wooldridge mroz inlf hours wage repwage lwage faminc mtr
+wooldridge wagepan lwage nr
 sklearn breast_cancer target
 sklearn diabetes target
 shared bike-hour

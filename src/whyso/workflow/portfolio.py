@@ -39,6 +39,13 @@ _MIDDLE = _Kind("boosting after faint curves", 12, 400, 0.4, 10, 10, head_start=
 _DEEP = _Kind("deep boosting after curves", 28, 600, 0.4, 10, 5, head_start=1.0)
 _RANDOM = _Kind("randomised boosting", 64, 450, 0.6, 3, 5, random_cuts=True)
 _PLAIN = _Kind("deep boosting", 44, 400, 0.27, 5, 10)
+# With little noise, larger trees that see more columns pay.
+_SHARPER = {
+    _DEEP: _DEEP._replace(leaves=64, rounds=350, columns=0.35, least_rows=3, l2=10),
+    _PLAIN: _PLAIN._replace(leaves=96, rounds=120, columns=0.8, least_rows=2, l2=2),
+    _RANDOM: _RANDOM._replace(rounds=380, columns=1.0, least_rows=2, l2=2),
+}
+_LITTLE_NOISE = 15  # A distance.
 # By effort: the factor on the rounds, and the least learning rate.
 _EFFORTS = {"quick": (0.4, 0.1), "normal": (1.0, 0.04), "thorough": (4.0, 0.015)}
 _MANY_ROWS = 50_000  # Beyond this, only large trees win.
@@ -124,7 +131,8 @@ def _boosted(kinds: list[_Kind], options: Options, fold: Encoded) -> list[Candid
             options.effort == "thorough" and n <= _MANY_ROWS,
         )
 
-    return list(map(boosted, kinds))
+    sharper = _SHARPER if distance > _LITTLE_NOISE and options.effort != "quick" else {}
+    return [boosted(sharper.get(kind, kind)) for kind in kinds]
 
 
 def _load(material: Material) -> float:
