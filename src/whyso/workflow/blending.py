@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from whyso.core.threads import in_threads
-from whyso.learners.blend import blended
+from whyso.learners.blend import Blend, blended
 from whyso.learners.forms import Form
 from whyso.learners.losses import Loss
 from whyso.learners.metrics import headline
+from whyso.learners.trees.form import Trees
 from whyso.workflow.selection import Encoded, Tried
 
 _PICKS = 10
@@ -43,15 +44,25 @@ class Recipe:
         return [blended(forms[place::n], self.weights) for place in range(n)]
 
 
-def blend(tried: Sequence[Tried], loss: Loss, y: np.ndarray) -> Recipe:
+def blend(tried: Sequence[Tried], loss: Loss, y: np.ndarray, most_leaves: float = np.inf) -> Recipe:
     """`tried` has the simplest first, and `y` is for its rows."""
     n_simple = sum(one.first_form.name == "linear" for one in tried)
     weights = _weights(np.array([one.raw for one in tried]), loss, y, n_simple)
+    leaves = np.array([_leaves(one.first_form) for one in tried]) * (weights > 0)
+    if leaves.sum() > most_leaves and np.count_nonzero(leaves) > 1:
+        dearest = tried[int((leaves / np.maximum(weights, 1e-9)).argmax())]
+        return blend([one for one in tried if one is not dearest], loss, y, most_leaves)
     members = [one for one, weight in zip(tried, weights, strict=True) if weight]
     shares = weights[weights > 0].tolist()
     raw = np.tensordot(shares, [one.raw for one in members], 1)
     lowest = members[0].loss if len(members) == 1 else loss.mean(y, raw)
     return Recipe(members, shares, tried[0].rows, raw, lowest, headline(loss, y, raw))
+
+
+def _leaves(form: Form) -> int:
+    if isinstance(form, Blend):
+        return sum(map(_leaves, form.members))
+    return int((form.feature < 0).sum()) if isinstance(form, Trees) else 0
 
 
 def _weights(raws: np.ndarray, loss: Loss, y: np.ndarray, n_simple: int) -> np.ndarray:

@@ -52,6 +52,7 @@ _MANY_ROWS = 50_000  # Beyond this, only large trees win.
 _MOST_SMOOTH_WEIGHTS = 2_500
 _MOST_SMOOTH_COLUMNS = 500
 _USUAL_ROWS = 6_400  # In a fold of a table of 10,000.
+_MOST_LEAVES = 24_000  # In a fold. All the rows then get about a quarter more.
 _HEAVY = 1.75
 _KERNEL_PENALTIES = (10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.001)
 _PILOT_ROWS = 20_000
@@ -83,8 +84,24 @@ def portfolio(options: Options, fold: Encoded) -> list[Candidate]:
         found += [forest] * (material.loss.name != "quantile")
     kinds = [_SHALLOW, _MIDDLE, _DEEP, _PLAIN, _RANDOM]
     if effort == "normal" and _load(material) > _HEAVY:
-        kinds = [_MIDDLE, _DEEP, _RANDOM] if _load(material) < 2 * _HEAVY else [_MIDDLE, _RANDOM]
+        kinds = (
+            [_MIDDLE, _DEEP, _RANDOM]
+            if _load(material) < 2 * _HEAVY
+            else [_MIDDLE, _RANDOM._replace(leaves=40)]
+        )
     return found + _boosted(kinds, options, fold)
+
+
+def most_leaves(options: Options, material: Material) -> float:
+    """For the blend as a whole, since a row's reasons take time in step with them."""
+    factor = np.inf if options.effort == "thorough" else min(_size_factor(material) ** 3, 3.5)
+    return _MOST_LEAVES * factor
+
+
+def _size_factor(material: Material) -> float:
+    """On a small table trees are cheap, and a large one has more to learn."""
+    share = len(material.parts) / _USUAL_ROWS
+    return float(np.clip(max(share, 1 / share), 1, 2.5))
 
 
 def boosters(options: Options, fold: Encoded) -> list[Candidate]:
@@ -97,10 +114,7 @@ def boosters(options: Options, fold: Encoded) -> list[Candidate]:
 def _boosted(kinds: list[_Kind], options: Options, fold: Encoded) -> list[Candidate]:
     material, (factor, least_rate) = fold.material, _EFFORTS[options.effort]
     n, outputs = len(material.parts), material.loss.n_outputs
-    # On a small table trees are cheap. A large one has more to learn, up to where each takes long.
-    factor *= (
-        np.clip(max(_USUAL_ROWS / n, n / _USUAL_ROWS), 1, 2.5) * min(1, 2 * _MANY_ROWS / n) ** 0.5
-    )
+    factor *= _size_factor(material) * min(1, 2 * _MANY_ROWS / n) ** 0.5
     factor /= max(
         outputs, _load(material) / 2
     )  # A row's reasons take time for each output's trees.
@@ -131,7 +145,10 @@ def _boosted(kinds: list[_Kind], options: Options, fold: Encoded) -> list[Candid
             options.effort == "thorough" and n <= _MANY_ROWS,
         )
 
-    sharper = _SHARPER if distance > _LITTLE_NOISE and options.effort != "quick" else {}
+    is_light = options.effort == "thorough" or _load(material) <= _HEAVY
+    sharper = (
+        _SHARPER if distance > _LITTLE_NOISE and is_light and options.effort != "quick" else {}
+    )
     return [boosted(sharper.get(kind, kind)) for kind in kinds]
 
 

@@ -35,6 +35,7 @@ from whyso.workflow.named_learners import candidates_for
 from whyso.workflow.naming import names_for
 from whyso.workflow.options import Keywords, Options
 from whyso.workflow.pairs import find_pairs
+from whyso.workflow.portfolio import most_leaves
 from whyso.workflow.questions import order_question, with_stakes
 from whyso.workflow.selection import Encoded, Trials, Tried, encode, enough_folds, try_candidates
 
@@ -68,7 +69,9 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
         folds = enough_folds(data, split.folds, held_rows)
         encoded = in_threads(lambda fold: encode(data, fold), folds)
         tried = try_candidates(candidates_for(options, encoded[0]), encoded)
-        best = blend(tried, data.loss, data.y[tried[0].rows])
+        best = blend(
+            tried, data.loss, data.y[tried[0].rows], most_leaves(options, encoded[0].material)
+        )
         leaderboard = _leaderboard(best, tried, encoded)
         del encoded
         decision = decide(
