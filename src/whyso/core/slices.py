@@ -14,6 +14,7 @@ from typing import Any, Literal, Protocol
 
 from whyso.core.errors import OptionError
 from whyso.core.progress import watcher
+from whyso.core.result import Status
 from whyso.core.threads import cancelled
 
 SLICE_SECONDS = 0.05
@@ -37,6 +38,10 @@ class Run:
     seconds: float
     stopped_by: Literal["time limit", "interrupt"] | None
     steps: tuple[Mapping[str, Any], ...]
+
+    @property
+    def status(self) -> Status:
+        return "stopped" if self.stopped_by else "solved"
 
     @property
     def stats(self) -> dict[str, Any]:

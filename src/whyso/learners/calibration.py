@@ -14,7 +14,7 @@ def calibration(loss: Loss, y: np.ndarray, raw: np.ndarray) -> tuple[float, list
 
     centre = raw.mean(axis=0)
     centred, outputs = raw - centre, raw.shape[1]
-    truth = (y[:, None] == np.arange(loss.n_classes))[:, -outputs:]
+    truth = loss.truth(y)
     unchanged = np.array([1.0, *centre])
 
     def objective(guess: np.ndarray) -> tuple[float, np.ndarray]:

@@ -23,6 +23,12 @@ class Loss:
     def n_outputs(self) -> int:
         return self.n_classes if self.n_classes > 2 else 1
 
+    def truth(self, y: np.ndarray) -> np.ndarray:
+        """(rows, outputs): the number, or 0/1 for the class of each output."""
+        if not self.n_classes:
+            return y[:, None]
+        return 1.0 * (y[:, None] == np.arange(self.n_classes))[:, -self.n_outputs :]
+
     def baseline(self, y: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         """The best raw score for someone who sees no column."""
         if self.name == "squared":

@@ -13,19 +13,14 @@ _SETTLED = 3e-5  # A step that gains less than this share of the loss is the las
 
 
 class Penalised:
-    """`columns` are (rows, width), and are centred in place. `offset` is (rows, outputs)."""
+    """`columns` are (rows, width), and are centred in place."""
 
-    def __init__(
-        self, columns: np.ndarray, y: np.ndarray, loss: Loss, offset: np.ndarray | None = None
-    ) -> None:
+    def __init__(self, columns: np.ndarray, y: np.ndarray, loss: Loss) -> None:
         self.y, self.loss, self.means = y, loss, columns.mean(axis=0)
         columns -= self.means
         self.columns, self.products = columns, (columns.T @ columns).astype(np.float64)
-        self.baseline = loss.baseline(y) if offset is None else np.zeros(offset.shape[1])
-        self.start = np.tile(self.baseline, (len(y), 1)) if offset is None else offset
-        self.truth = y[:, None]
-        if loss.n_classes:
-            self.truth = 1.0 * (self.truth == np.arange(loss.n_classes))[:, -len(self.baseline) :]
+        self.baseline, self.truth = loss.baseline(y), loss.truth(y)
+        self.start = np.tile(self.baseline, (len(y), 1))
         expected = self._expected(self.start)
         self.errors = self.truth - expected
         self.errors_mean = self.errors.mean(axis=0)

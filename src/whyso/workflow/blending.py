@@ -62,7 +62,7 @@ def blend(tried: Sequence[Tried], loss: Loss, y: np.ndarray, most_leaves: float 
 def _leaves(form: Form) -> int:
     if isinstance(form, Blend):
         return sum(map(_leaves, form.members))
-    return int((form.feature < 0).sum()) if isinstance(form, Trees) else 0
+    return form.n_leaves if isinstance(form, Trees) else 0
 
 
 def _weights(raws: np.ndarray, loss: Loss, y: np.ndarray, n_simple: int) -> np.ndarray:

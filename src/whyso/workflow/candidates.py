@@ -137,7 +137,8 @@ class Tuned:
             if self.is_overconfident and material.loss.n_classes:
                 slope, shifts = calibration(material.loss, validation.y, raw)
                 raw = slope * raw + shifts
-            forms, losses = [*forms, form], [*losses, material.loss.mean(validation.y, raw)]
+            forms.append(form)
+            losses.append(material.loss.mean(validation.y, raw))
             if not raws and np.argmin(losses) <= place - _WORSE_IN_A_ROW:
                 break
         if trial is material:

@@ -128,14 +128,13 @@ def perceptrons(
     )
     hidden, scaling = np.ravel(hidden_layer_sizes).tolist(), _scaling(material).softened(6)
     rate = 3e-3 if isinstance(learning_rate, str) else learning_rate
-    curve = activation.replace("logistic", "sigmoid")
     given: dict[str, Any] = {
         "validation": validation,
         "seed": material.seed,
         "time_limit": limit.seconds,
     }
     plans = (
-        LayersPlan(hidden, curve, penalty, rate, batch_size, max_iter) for penalty in penalties
+        LayersPlan(hidden, activation, penalty, rate, batch_size, max_iter) for penalty in penalties
     )
     return [
         limit.heed(fit_layers(rows, material.loss.n_classes, scaling, plan, **given)).answer

@@ -56,9 +56,5 @@ class Dataset:
         return rows[np.random.default_rng(self.seed).random(len(rows)) < share]
 
     def lesson(self) -> Lesson:
-        targets = self.y[:, None]
-        if self.loss.n_classes > 2:
-            targets = (targets == np.arange(self.loss.n_classes)).astype(np.float64)
-        return Lesson(
-            targets, deal(self.y, self.units, self.has_classes, self.seed), self.counts_words
-        )
+        parts = deal(self.y, self.units, self.has_classes, self.seed)
+        return Lesson(self.loss.truth(self.y), parts, self.counts_words)

@@ -14,7 +14,7 @@ from whyso.core.files import StrPath, writing
 from whyso.core.progress import watcher
 from whyso.core.why import Why
 from whyso.learners.forms import Form, check
-from whyso.learners.losses import probabilities
+from whyso.learners.losses import loss_for, probabilities
 from whyso.learners.names import Names
 from whyso.tables.cells import Cells, TableSource, read_cells
 from whyso.tables.columns import Columns, take
@@ -40,10 +40,7 @@ class Model:
     form: Form
 
     def __post_init__(self) -> None:
-        card, outputs = (
-            self.card,
-            max(1, self.card.target.n_classes * (self.card.target.n_classes > 2)),
-        )
+        card, outputs = self.card, loss_for(self.card.target.n_classes).n_outputs
         check(self.form.n_features == card.features.starts[-1], "its features and arrays differ")
         check(self.form.n_outputs == outputs == len(card.decision.shifts), "its outputs differ")
         check(bool(card.decision.bands) != bool(card.target.labels), "its task is unclear")
@@ -226,9 +223,10 @@ class Model:
             int(np.clip(_BLOCK_CELLS // (X.shape[1] * self.form.n_outputs), 512, 16_384)),
             [],
         )
+        names = self._names(columns)
         for start in range(0, len(X), size):
             rows = slice(start, start + size)
-            if (sentences := self.form.briefly(X[rows], count, self._names(columns))) is None:
+            if (sentences := self.form.briefly(X[rows], count, names)) is None:
                 own = None if classes is None else classes[rows]
                 sentences = self._reasons(take(columns, rows), X[rows], own).strongest(count)
             blocks.append(

@@ -8,15 +8,21 @@ from functools import partial
 from typing import Any
 
 from whyso.core.errors import OptionError, listed, suggest
-from whyso.learners.estimators.parameters import ABOVE_ZERO, ALLOWED, FROM_ZERO, one_of
+from whyso.learners.estimators.parameters import ABOVE_ZERO, ALLOWED, FROM_ZERO, one_of, whole
 from whyso.workflow import classical, plain_learners
 from whyso.workflow.candidates import Candidate, Tuned
 from whyso.workflow.material import Limit
 from whyso.workflow.options import Options
-from whyso.workflow.portfolio import ADDITIVE, FITS_IN_A_PROJECT, boosters, portfolio
+from whyso.workflow.portfolio import (
+    ADDITIVE,
+    FITS_IN_A_PROJECT,
+    FOREST,
+    LINEAR,
+    boosters,
+    portfolio,
+)
 from whyso.workflow.selection import Encoded
 
-_PENALTIES = (300, 30, 3, 0.1)
 # Each with the name of the setting that validation chooses, unless the user gives it.
 _NAMED: dict[str, tuple[str, Tuned]] = {
     "tree": (
@@ -29,10 +35,7 @@ _NAMED: dict[str, tuple[str, Tuned]] = {
             0.003,
         ),
     ),
-    "forest": (
-        "min_samples_leaf",
-        Tuned("random forest", "at least {:g} rows a leaf", (20, 5), plain_learners.forests),
-    ),
+    "forest": ("min_samples_leaf", FOREST),
     "extra-trees": (
         "min_samples_leaf",
         Tuned(
@@ -46,13 +49,13 @@ _NAMED: dict[str, tuple[str, Tuned]] = {
         "max_depth",
         Tuned("AdaBoost", "trees of depth {:g}", (1, 3), plain_learners.adaboosts),
     ),
-    "linear": ("alpha", Tuned("linear model", "L2 penalty {:g}", _PENALTIES, classical.linear, 3)),
+    "linear": ("alpha", LINEAR),
     "polynomial": (
         "alpha",
         Tuned(
             "polynomial",
             "L2 penalty {:g}",
-            (3000, *_PENALTIES, 1e-6),
+            (3000, *LINEAR.values, 1e-6),
             partial(classical.linear, degree=2),
         ),
     ),
@@ -116,9 +119,7 @@ _WITH_ANY_LOSS = ("auto", "boosting", "linear", "polynomial", "additive", "gradi
 _ALLOWED = ALLOWED | {
     "alpha": FROM_ZERO,
     "learning_rate": ABOVE_ZERO | one_of("auto"),
-    "n_neighbors": ALLOWED["max_iter"],
-    "min_samples_leaf": ALLOWED["max_iter"],
-    "max_depth": ALLOWED["max_iter"],
+    **dict.fromkeys(["n_neighbors", "min_samples_leaf", "max_depth"], whole(1)),
 }
 _SHORT = {"k": "n_neighbors", "c": "C", "hidden": "hidden_layer_sizes", "rate": "learning_rate"}
 _WORDS = {"none": None, "true": True, "false": False, "radial": "rbf", "polynomial": "poly"}

@@ -15,6 +15,8 @@ from whyso.workflow.options import Options
 from whyso.workflow.selection import Encoded
 
 FITS_IN_A_PROJECT = 10
+LINEAR = Tuned("linear model", "L2 penalty {:g}", (300, 30, 3, 0.1), classical.linear, 3)
+FOREST = Tuned("random forest", "at least {:g} rows a leaf", (20, 5), plain_learners.forests)
 ADDITIVE = Tuned(
     "additive curves",
     "{:g} × the best penalties",
@@ -63,9 +65,8 @@ def portfolio(options: Options, fold: Encoded) -> list[Candidate]:
     """The simplest first."""
     material, effort = fold.material, options.effort
     many = len(material.parts) > _MANY_ROWS and effort != "thorough"
-    penalties = (30,) if many or effort == "quick" else (300, 30, 3, 0.1)
     found: list[Candidate] = [
-        Tuned("linear model", "L2 penalty {:g}", penalties, classical.linear, 3)
+        replace(LINEAR, values=(30,)) if many or effort == "quick" else LINEAR
     ]
     width = int(np.maximum(material.level_counts, 2).sum())
     if width > _MOST_SMOOTH_COLUMNS or width * material.loss.n_classes > _MOST_SMOOTH_WEIGHTS:
@@ -80,7 +81,7 @@ def portfolio(options: Options, fold: Encoded) -> list[Candidate]:
     surface = partial(smooth_learners.kernels, n_centres=centres)
     found += [ADDITIVE, Tuned("kernel ridge", "L2 penalty {:g}", _KERNEL_PENALTIES, surface)]
     if effort == "thorough":
-        forest = Tuned("random forest", "at least {:g} rows a leaf", (5,), plain_learners.forests)
+        forest = replace(FOREST, values=(5,))
         found += [forest] * (material.loss.name != "quantile")
     kinds = [_SHALLOW, _MIDDLE, _DEEP, _PLAIN, _RANDOM]
     if effort == "normal" and _load(material) > _HEAVY:

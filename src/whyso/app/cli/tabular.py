@@ -56,8 +56,8 @@ def learn(
         option(
             "NAME",
             "auto (the default), boosting, tree, forest, extra-trees, adaboost, linear, "
-            "polynomial, "
-            "additive, gradient-descent, neighbours, naive-bayes, lda, qda, svm or mlp.",
+            "polynomial, additive, gradient-descent, neighbours, naive-bayes, lda, qda, svm "
+            "or mlp.",
         ),
     ] = "auto",
     settings: Annotated[

@@ -65,7 +65,7 @@ class _Descent(LinearEstimator):
     def _start(self, design: Design, slopes: Any, intercept: Any) -> np.ndarray | None:
         if slopes is None and intercept is None:
             return None
-        start = np.zeros((self._n_classes if self._n_classes > 2 else 1, len(design.owners) + 1))
+        start = np.zeros((self._loss().n_outputs, len(design.owners) + 1))
         try:
             start[:, :-1] = 0 if slopes is None else slopes
             start[:, -1] = 0 if intercept is None else intercept

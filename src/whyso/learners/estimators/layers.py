@@ -41,7 +41,7 @@ class _Perceptron(Estimator):
             training, validation = self._set_aside(training, seed)
         plan = LayersPlan(
             np.ravel(self.hidden_layer_sizes).tolist(),
-            self.activation.replace("logistic", "sigmoid"),
+            self.activation,
             self.alpha,
             self.learning_rate_init,
             self.batch_size,

@@ -8,6 +8,7 @@ import numpy as np
 from whyso.core.errors import OptionError
 from whyso.learners.estimators.base import Estimator
 from whyso.learners.estimators.tasks import Classifier, Regressor
+from whyso.learners.losses import loss_for
 from whyso.learners.neighbours.form import Neighbours, sizes_to_try
 from whyso.learners.rows import Rows
 
@@ -48,9 +49,7 @@ def _best_k(form: Neighbours, training: Rows) -> int:
     if len(sizes) == 1:
         return 1
     rows = np.random.default_rng(0).permutation(n)[:_VALIDATION_ROWS]
-    truth = training.y[rows, None]
-    if form.n_classes:
-        truth = (truth == np.arange(form.n_classes))[:, -form.n_outputs :]
+    truth = loss_for(form.n_classes).truth(training.y[rows])
     each = form.raw_for_each(training.X[rows], sizes, themselves=rows)
     return sizes[int(np.argmin([((raw - truth) ** 2).sum() for raw in each]))]
 

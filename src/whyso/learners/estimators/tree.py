@@ -66,7 +66,7 @@ class _Tree(TreeEstimator):
 
     def get_n_leaves(self) -> int:
         check_is_fitted(self)
-        return int((self.form_.feature < 0).sum())
+        return self.form_.n_leaves
 
     def get_depth(self) -> int:
         """The most tests on a path. A test with a branch for each value counts once."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from whyso.core.kernel import kernel
-from whyso.core.result import Result, Status
+from whyso.core.result import Result
 from whyso.core.slices import run_in_slices
 from whyso.core.threads import in_threads, libraries_alone
 from whyso.core.why import Why
@@ -40,8 +40,7 @@ def kmeans(
         f"In the last of {counted(lloyd.done, 'iteration', 'iterations')}, "
         f"{counted(lloyd.moved)} changed group."
     )
-    status: Status = "stopped" if run.stopped_by else "solved"
-    return Result(lloyd.centres, status, stats, lambda: Why(claim, "k-means"), run.steps)
+    return Result(lloyd.centres, run.status, stats, lambda: Why(claim, "k-means"), run.steps)
 
 
 def best_start(Z: np.ndarray, k: int, seed: int, tries: int = 10) -> np.ndarray:

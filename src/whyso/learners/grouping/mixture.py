@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from whyso.core.result import Result, Status
+from whyso.core.result import Result
 from whyso.core.slices import run_in_slices
 from whyso.core.threads import in_threads, libraries_alone
 from whyso.core.why import Why
@@ -63,8 +63,7 @@ def fit_mixture(
         f"After {counted(em.done, 'iteration', 'iterations')}, a row's log-likelihood is "
         f"{figure(-em.loss, digits=5)} on average."
     )
-    status: Status = "stopped" if run.stopped_by else "solved"
-    return Result(em.mixture, status, stats, lambda: Why(claim, "em"), run.steps)
+    return Result(em.mixture, run.status, stats, lambda: Why(claim, "em"), run.steps)
 
 
 class _EM:

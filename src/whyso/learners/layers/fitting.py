@@ -53,7 +53,7 @@ def fit_layers(
     claim = f"Of {epochs.done} epochs, the weights after {kept} are kept."
     return Result(
         epochs.best_form if validation else epochs.form(),
-        "stopped" if run.stopped_by else "solved",
+        run.status,
         stats,
         lambda: Why(claim, "epochs", stats),
         run.steps,
@@ -118,4 +118,5 @@ class _Epochs:
         layers[-1][-1] += self.centre
         sizes = np.array([self.Z.shape[1], *(layer.shape[1] for layer in layers)])
         flat = np.concatenate([layer.ravel() for layer in layers])
-        return Layers(self.scaling, ACTIVATIONS.index(self.plan.activation), sizes, flat)
+        activation = ACTIVATIONS.index(self.plan.activation.replace("logistic", "sigmoid"))
+        return Layers(self.scaling, activation, sizes, flat)

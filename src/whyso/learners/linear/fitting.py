@@ -43,7 +43,7 @@ def logistic_weights(
 ) -> np.ndarray:
     """(columns + 1, outputs), the intercept last. It adds `penalty / 2` of the squared slopes."""
     n, baseline = len(y), loss.baseline(y)
-    truth = (y[:, None] == np.arange(loss.n_classes))[:, -len(baseline) :]
+    truth = loss.truth(y)
     if start is None:
         start = np.vstack([np.zeros((matrix.shape[1], len(baseline))), baseline])
     # Centred, and in units of the loss's curvature, a rare category is found as soon as any other.

@@ -9,6 +9,7 @@ import numpy as np
 from whyso.core.why import Why
 from whyso.display.text import counted, figure, joined, percent
 from whyso.learners.forms import Form, check, rows_for
+from whyso.learners.losses import loss_for
 from whyso.learners.names import Names
 from whyso.learners.neighbours.search import nearest
 from whyso.learners.rows import Rows
@@ -56,7 +57,7 @@ class Neighbours(Form):
 
     @property
     def n_outputs(self) -> int:
-        return self.n_classes if self.n_classes > 2 else 1
+        return loss_for(self.n_classes).n_outputs
 
     def search(self, X: np.ndarray, n_jobs: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Places in `points` and distances, each (rows, k)."""

@@ -110,9 +110,7 @@ def adaboost(
         "gains": gains,
     }
     trees = assemble(rounds.grown, binned.bins, np.full(rounds.grown[0].values.shape[1], level))
-    return Result(
-        trees, "stopped" if run.stopped_by else "solved", stats, lambda: _why(stats), run.steps
-    )
+    return Result(trees, run.status, stats, lambda: _why(stats), run.steps)
 
 
 def _line(mean: np.ndarray, training: Rows) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from whyso.core.errors import DataError
-from whyso.core.result import Result, Status
+from whyso.core.result import Result
 from whyso.core.slices import run_in_slices
 from whyso.core.why import Why
 from whyso.learners.forms import Form
@@ -72,10 +72,9 @@ def boost(
         "gains": gains_by_column(rounds.grown, rounds.grower.space.binned.bins),
     }
     trees = assemble(rounds.grown, rounds.grower.space.binned.bins, rounds.baseline * (not start))
-    status: Status = "stopped" if run.stopped_by else "solved"
     return Result(
         start.then(trees) if isinstance(start, Trees) else trees,
-        status,
+        run.status,
         stats,
         lambda: _why(stats),
         run.steps,

@@ -67,7 +67,7 @@ def grow_forest(
     claim = f"The prediction is the mean of {len(grown)} trees."
     return Result(
         assemble(grown, binned.bins, np.zeros(grown[0].values.shape[1])),
-        "stopped" if run.stopped_by else "solved",
+        run.status,
         stats,
         lambda: Why(claim, "forest", {"trees": stats["trees"]}),
         run.steps,

@@ -66,6 +66,10 @@ class Trees(Form):
     def n_outputs(self) -> int:
         return len(self.baseline)
 
+    @property
+    def n_leaves(self) -> int:
+        return int((self.feature < 0).sum())
+
     def raw(self, X: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
         return self._predictor.raw(rows_for(self, X), n_jobs)
 

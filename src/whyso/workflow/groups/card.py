@@ -7,6 +7,8 @@ from msgspec import Struct
 from whyso.workflow.card import Schema
 from whyso.workflow.findings import Finding
 
+KIND = "clustering"
+
 
 class Trait(Struct, frozen=True):
     """One way in which a group differs from the table as a whole."""

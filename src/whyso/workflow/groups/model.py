@@ -21,7 +21,7 @@ from whyso.learners.scaling import Scaling
 from whyso.tables.cells import Cells, TableSource, read_cells
 from whyso.tables.columns import Columns
 from whyso.workflow.batch import Batch, check_batch, read_batch
-from whyso.workflow.groups.card import Group, GroupsCard
+from whyso.workflow.groups.card import KIND, Group, GroupsCard
 from whyso.workflow.groups.space import Space
 from whyso.workflow.options import one_or_many
 from whyso.workflow.row_ids import find_row, name_row, with_ids
@@ -29,7 +29,6 @@ from whyso.workflow.row_ids import find_row, name_row, with_ids
 if TYPE_CHECKING:
     from whyso.workflow.groups.outliers import Outlier
 
-KIND = "clustering"
 Table = TableSource | Cells | None
 _BLOCK_CELLS = 2_000_000
 _WELL_APART = 0.5
@@ -91,12 +90,7 @@ class Clustering:
     ) -> pl.DataFrame:
         """Each row's ids, `group` from 1, and `distance` from its centre. See `Model.predict`."""
         cells = self.cells(table)
-        is_source = cells is self.source and not (join or dates)
-        batch = (
-            self._source_batch
-            if is_source
-            else read_batch(self.card, cells, one_or_many(join), dates)
-        )
+        batch = self._batch(cells, join, dates)
         if not force:
             check_batch(self.card, batch, cells.name)
         Z = self.space.points(batch.columns)
@@ -132,7 +126,7 @@ class Clustering:
         cells = self.cells(table)
         row = find_row(self.card, cells, row, id)
         alone = replace(cells, frame=cells.frame.slice(row, 1))
-        data = read_batch(self.card, alone, one_or_many(join), dates).columns
+        data = self._batch(alone, join, dates).columns
         ((own, rival),), (leads,) = self._leads(self.space.points(data))
         group, (name, ids) = self.groups[own], name_row(self.card, cells, row)
         because = [
@@ -154,9 +148,7 @@ class Clustering:
         from whyso.workflow.groups.outliers import find_outliers
 
         cells = self.cells(table)
-        data = (
-            self._source_batch if cells is self.source else read_batch(self.card, cells, (), None)
-        ).columns
+        data = self._batch(cells).columns
         return find_outliers(self.space, data, most, lambda row: name_row(self.card, cells, row)[0])
 
     def on_map(self, Z: np.ndarray) -> np.ndarray:
@@ -227,6 +219,11 @@ class Clustering:
 
     def __repr__(self) -> str:
         return f"<whyso clustering: {self.k} groups from {len(self.columns)} columns>"
+
+    def _batch(self, cells: Cells, join: Any = (), dates: str | None = None) -> Batch:
+        if cells is self.source and not (join or dates):
+            return self._source_batch
+        return read_batch(self.card, cells, one_or_many(join), dates)
 
     @cached_property
     def _source_batch(self) -> Batch:

@@ -10,7 +10,7 @@ from whyso.core.errors import DataError
 from whyso.display.text import joined
 from whyso.learners.names import BLANK, NUMBER
 from whyso.learners.scaling import Scaling
-from whyso.tables.columns import Column, Columns
+from whyso.tables.columns import Column, Columns, take
 from whyso.tables.features.dates import Date
 from whyso.tables.features.fitted import MOST_NATIVE_LEVELS, AnyEncoder, Features
 from whyso.tables.features.plain import Category, Number, Ordered, Period, commonest
@@ -45,7 +45,7 @@ class Space:
             raise DataError(f"No word of {joined(data)} is in several rows. Give more rows.")
         n = len(next(iter(data.values())).values)
         rows = np.sort(np.random.default_rng(0).permutation(n)[:_FITTING_ROWS])
-        X = features.encode({name: column.take(rows) for name, column in data.items()})
+        X = features.encode(take(data, rows))
         numbers = features.level_counts == 0
         X[:, numbers] = (
             np.apply_along_axis(_without_slips, 0, X[:, numbers]) if numbers.any() else 0
