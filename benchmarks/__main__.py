@@ -13,7 +13,17 @@ from typing import Any
 
 from benchmarks.runner import Unavailable, measure, summary
 
-AREAS = ("boosting", "prediction", "forests", "accuracy", "svm", "automl", "labels", "command")
+AREAS = (
+    "boosting",
+    "prediction",
+    "forests",
+    "accuracy",
+    "svm",
+    "automl",
+    "grouping",
+    "labels",
+    "command",
+)
 PACKAGES = (
     "whyso numba numpy polars scikit-learn scikit-learn-intelex lightgbm xgboost xgboost-cpu "
     "woodelf-explainer"
