@@ -38,3 +38,26 @@ def chromium():
     names = ("chromium", "chromium-browser", "google-chrome")
     found = next(filter(None, map(shutil.which, names)), None)
     return found or unavailable("Chromium is not on the PATH")
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture
+def page(browser):
+    """A page whose `complaints` are what its console and its scripts have reported."""
+    page = browser.new_page()
+    page.complaints = []
+    page.on(
+        "console", lambda one: one.type in ("error", "warning") and page.complaints.append(one.text)
+    )
+    page.on("pageerror", lambda error: page.complaints.append(str(error)))
+    page.on("dialog", lambda dialog: (page.complaints.append("a dialog"), dialog.dismiss()))
+    yield page
+    page.close()

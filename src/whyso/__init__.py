@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from whyso.tables.typed import read_table as read_table
     from whyso.workflow.groups.model import Clustering as Clustering
     from whyso.workflow.groups.project import cluster as cluster
+    from whyso.workflow.importing.model import ImportedModel as ImportedModel
+    from whyso.workflow.importing.project import import_model as import_model
     from whyso.workflow.labels.outcome import Labelling as Labelling
     from whyso.workflow.labels.project import label as label
     from whyso.workflow.loading import load as load
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from whyso.workflow.project import audit as audit
     from whyso.workflow.project import learn as learn
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__, __getattr__, __dir__ = lazy_exports(
     __name__,
@@ -27,6 +29,8 @@ __all__, __getattr__, __dir__ = lazy_exports(
     Why="core.why",
     read_table="tables.typed",
     Model="workflow.model",
+    ImportedModel="workflow.importing.model",
+    import_model="workflow.importing.project",
     load="workflow.loading",
     cluster="workflow.groups.project",
     Clustering="workflow.groups.model",

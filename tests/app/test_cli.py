@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import httpx
+import lightgbm
 import polars as pl
 import pytest
 from made_up import customers
@@ -208,3 +210,58 @@ def test_a_command_loads_only_what_it_needs(line, unwanted):
         check=True,
     ).stderr
     assert unwanted.isdisjoint(row.split("|")[-1].strip() for row in loaded.splitlines())
+
+
+@pytest.mark.usefixtures("model")
+def test_monitor_exits_1_on_an_alarm_and_always_writes_its_report(whyso_):
+    customers(500, seed=1).write_csv("new.csv")
+    customers(500, seed=1).with_columns(pl.col("usage") * 100).write_csv("bad.csv")
+    assert whyso_("monitor m.whyso new.csv").out.startswith("No alarm in 500 rows")
+    assert "1. usage is about 100 times" in whyso_("monitor m.whyso bad.csv", code=1).out
+    found = json.loads(whyso_("monitor m.whyso bad.csv --by plan --json", code=1).out)
+    assert [one["name"] for one in found["periods"]] == ["All rows", "Basic", "Gold"]
+    assert found["alarms"][0]["column"] == "usage"
+    assert Path("new-monitor.html").is_file()
+    assert "Will not write over" in whyso_("monitor m.whyso new.csv --out new.csv", code=2).err
+
+
+@pytest.mark.usefixtures("model")
+def test_like_change_and_export(whyso_):
+    assert "Against the old model" in whyso_("learn table.csv --like m.whyso").out
+    assert "Will not write" in whyso_("learn table.csv --like m.whyso --out m.whyso", code=2).err
+    assert "--target" in whyso_("learn table.csv", code=2).err
+    assert "if usage were" in whyso_("why m.whyso table.csv --row 1 --change usage,wave").out
+    whyso_("why m.whyso table.csv --row 1 --change usage=0..1", code=1)
+    assert whyso_("export m.whyso").out.startswith("(WITH")
+
+
+def test_import_takes_a_native_file(whyso_):
+    frame = customers(400).select("usage", "wave", "outcome")
+    X, y = frame.drop("outcome").to_numpy(), (frame["outcome"] == "yes").to_numpy()
+    booster = lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(X, y), 5)
+    booster.save_model("theirs.txt")
+    line = "import theirs.txt --table table.csv --target outcome"
+    assert "--columns" in whyso_(line, code=2).err
+    whyso_(f"{line} --columns usage,wave --labels no,yes")
+    found = pl.read_csv(io.StringIO(whyso_("predict theirs.whyso table.csv").out))
+    assert found.columns[0] == "ref"
+    assert found["p_yes"].to_list() == pytest.approx(booster.predict(X).tolist())
+
+
+@pytest.mark.usefixtures("model")
+def test_workers_start_quietly_and_give_the_same_rows(whyso_):
+    line = ["predict", "m.whyso", "table.csv", "--workers", "1"]
+    ended = subprocess.run([*COMMAND, *line], capture_output=True, text=True, check=True)
+    assert (ended.stdout, ended.stderr) == (whyso_("predict m.whyso table.csv").out, "")
+
+
+@pytest.mark.usefixtures("model")
+def test_serve_answers_until_ctrl_c():
+    line = [*COMMAND, "serve", "m.whyso", "--port", "0"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stdout.readline().split()[-1]
+            assert httpx.get(f"{url}health", trust_env=False, timeout=30).json()["status"] == "ok"
+        finally:
+            server.send_signal(signal.SIGINT)
+        assert server.wait(30) == 0

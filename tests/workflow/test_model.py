@@ -202,7 +202,7 @@ def npy(array):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda header, members: header.update(format=2), "newer whyso.*Upgrade"),
+        (lambda header, members: header.update(format=3), "newer whyso.*Upgrade"),
         (lambda header, members: header["content"].pop("target"), "damaged"),
         (lambda header, members: header["content"]["features"]["encoders"].pop(), "damaged"),
         (lambda header, members: header["content"].update(form="os"), "damaged"),

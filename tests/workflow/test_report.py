@@ -4,18 +4,10 @@ import numpy as np
 import polars as pl
 import pytest
 from made_up import customers
-from playwright.sync_api import sync_playwright
 
 import whyso
 
 HOSTILE = '<img src=x onerror="window.hacked=1"></script><a href="//a.example">名'
-
-
-@pytest.fixture(scope="module")
-def browser(chromium):
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
@@ -78,3 +70,18 @@ def test_the_page_of_groups_draws_its_map_and_replays_the_centres(browser, tmp_p
     assert page.locator("main a, main img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert (complaints, page.evaluate("window.hacked")) == ([], None)
+
+
+def test_the_monitoring_page_draws_its_alarms_and_periods(page, tmp_path):
+    def table(seed):
+        days = np.datetime64("2024-01-01") + 500 * seed + np.arange(1500) // 3
+        return customers(seed=seed).rename({"usage": HOSTILE}).with_columns(day=days)
+
+    model = whyso.learn(table(0), "outcome", effort="quick")
+    damaged = table(1).with_columns(pl.col(HOSTILE) * 100, town=pl.lit(HOSTILE))
+    model.monitor(damaged).report(report := tmp_path / "report.html")
+    page.goto(report.as_uri())
+    assert f"{HOSTILE} is about 100 times" in page.locator("#alarms li").first.inner_text()
+    assert "2025 Q3" in page.inner_text("#score table")
+    assert page.locator("[data-chart]").count() == page.locator(".js-plotly-plot").count() > 4
+    assert (page.evaluate("window.hacked"), page.complaints) == (None, [])

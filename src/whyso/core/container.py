@@ -15,7 +15,7 @@ from whyso import __version__
 from whyso.core.errors import ModelFileError, WhysoError
 from whyso.core.files import StrPath, reading, writing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_ARRAY_BYTES = 4 * 2**30
 MAX_HEADER_BYTES = 256 * 2**20
 _HEADER = "whyso.json"

@@ -1,7 +1,8 @@
 """The errors that a user can cause. Each message names the place, the cause and the fix."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 Word = TypeVar("Word", bound=str)
@@ -27,6 +28,25 @@ class FileError(WhysoError):
 
 class ModelFileError(WhysoError):
     """A model file that is damaged, of another kind, or from a newer whyso."""
+
+
+class ClusterError(WhysoError):
+    """A cluster that cannot be joined, or has lost its workers."""
+
+
+class MissingExtraError(WhysoError, ImportError):
+    """An optional library that is not installed."""
+
+
+@contextmanager
+def needs_extra(extra: str, what: str) -> Iterator[None]:
+    """Around the import of an extra's libraries."""
+    try:
+        yield
+    except ModuleNotFoundError:
+        raise MissingExtraError(
+            f"{what} needs the extra {extra}: pip install 'whyso[{extra}]'"
+        ) from None
 
 
 def listed(names: Iterable[object]) -> str:

@@ -69,6 +69,16 @@ def in_blocks(
 
 
 @contextmanager
+def threads_limited(most: int) -> Iterator[None]:
+    """For work that has only a share of the machine."""
+    token = _allowance.set(most)
+    try:
+        yield
+    finally:
+        _allowance.reset(token)
+
+
+@contextmanager
 def libraries_alone() -> Iterator[None]:
     """Keep BLAS to one thread: ours fill the cores, and its own would vary its rounding.
 

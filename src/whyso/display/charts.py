@@ -49,6 +49,45 @@ def bars(
     return _chart([trace], _axis(title), _axis("") | rows, height=70 + 26 * max(len(labels), 3))
 
 
+def before_and_now(labels: Sequence[str], before: Sequence[float], now: Sequence[float]) -> Chart:
+    """Two bars of shares for each label."""
+    chart, later = (bars(labels, values, "Share of the rows") for values in (before, now))
+    chart["data"] += later["data"]
+    for trace, name, colour in zip(chart["data"], ("Training", "Now"), (GREY, BLUE), strict=True):
+        hover = "%{customdata}: %{x:.1%}<extra></extra>"
+        trace |= {"name": name, "marker": {"color": colour}, "hovertemplate": hover}
+    chart["layout"]["xaxis"]["tickformat"] = ".0%"
+    chart["layout"]["height"] += 30
+    return chart
+
+
+def intervals(
+    labels: Sequence[str],
+    values: Sequence[tuple[float | None, tuple[float, float] | None]],
+    title: str,
+    *,
+    band: tuple[float, float] | None,
+    band_name: str,
+    marked: Sequence[bool],
+) -> Chart:
+    """A point with its interval for each label, over a shaded band. The marked are orange."""
+    chart = lines([Series("", labels, [value for value, _ in values], "markers")], "", title)
+    below, above = (
+        [abs(ends[side] - value) if ends and value is not None else 0 for value, ends in values]
+        for side in (0, 1)
+    )
+    chart["data"][0] |= {
+        "marker": {"size": 10, "color": [ORANGE if one else BLUE for one in marked]},
+        "error_y": {"array": above, "arrayminus": below, "symmetric": False, "color": GREY},
+    }
+    if band:
+        area = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": band[0], "y1": band[1]}
+        look = {"fillcolor": "#0072b21f", "line": {"width": 0}, "layer": "below"}
+        label = {"text": band_name, "textposition": "top left", "font": {"color": BLUE}}
+        chart["layout"]["shapes"] = [area | look | {"label": label}]
+    return chart
+
+
 def lines(
     series: Sequence[Series],
     x_title: str,

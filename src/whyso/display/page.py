@@ -10,8 +10,10 @@ from whyso import __version__
 from whyso.display.text import counted, figure, joined, percent
 from whyso.display.why import STYLE, as_html
 
+PLOTLY = files("plotly").joinpath("package_data/plotly.min.js")
 
-def render_page(package: str, template: str, **values: Any) -> str:
+
+def render_page(package: str, template: str, *, charts: bool = True, **values: Any) -> str:
     """Fill `template`, from `package`'s templates folder. It extends "page.html"."""
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package), PackageLoader("whyso.display")]),
@@ -27,7 +29,7 @@ def render_page(package: str, template: str, **values: Any) -> str:
         percent=percent,
         why=lambda why, **options: Markup(as_html(why, **options)),
     )
-    plotly = files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8")
+    plotly = PLOTLY.read_text(encoding="utf-8") if charts else ""
     return environment.get_template(template).render(
         values, plotly=Markup(plotly), why_style=Markup(STYLE), version=__version__
     )

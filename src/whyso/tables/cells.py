@@ -2,8 +2,10 @@
 
 import os
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 import polars as pl
@@ -12,9 +14,11 @@ from whyso.core.errors import DataError, OptionError, suggest
 from whyso.core.files import StrPath
 from whyso.tables.parsing import frames, records, sources
 from whyso.tables.parsing.delimited import read_delimited
+from whyso.tables.parsing.folders import Folder
 from whyso.tables.parsing.grid import Log
+from whyso.tables.parsing.limits import check_shape
 
-_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class PandasFrame(Protocol):
@@ -67,7 +71,7 @@ def _fold(name: str) -> str:
 def read_cells(
     source: TableSource | Cells, *, encoding: str | None = None, sheet: str | None = None
 ) -> Cells:
-    """Read a file, standard input ("-") or a frame. A file's content tells its format."""
+    """Read a file, a folder of Parquet files, standard input ("-") or a frame."""
     if isinstance(source, Cells):
         return source
     log, separator = Log("the table"), None
@@ -91,13 +95,23 @@ def read_cells(
     return Cells(log.name, frame, tuple(log.notes), tuple(log.warnings), separator)
 
 
+def is_folder(path: StrPath) -> bool:
+    with suppress(OSError):
+        return path not in ("", "-") and Path(path).expanduser().is_dir()
+    return False
+
+
 def _read_file(
     path: StrPath, encoding: str | None, sheet: str | None, log: Log
 ) -> tuple[pl.DataFrame, str | None]:
+    if is_folder(path):
+        folder = Folder.at(path)
+        check_shape(log.name, folder.rows, len(folder.columns))
+        return folder.frame(log), None
     data = sources.load(path, log)
     if not data:
         return pl.DataFrame(), None
-    if data.startswith(_WORKBOOK_MARKS):
+    if data.startswith(WORKBOOK_MARKS):
         from whyso.tables.parsing.workbooks import read_workbook
 
         return read_workbook(data, None if sheet is None else str(sheet), log), None

@@ -32,6 +32,7 @@ class Reading:
     clock: bool = False  # Times of day or durations, as hours.
     order: DateOrder | None = None  # Of dates like 03/04/2024.
     digits: int = 0  # Of codes like 00123, which lose their zeros in spreadsheets and in pandas.
+    widens: bool = False  # A 32-bit float keeps its exact value, as other libraries take it.
 
     @property
     def unit(self) -> tuple[str, str]:
@@ -69,6 +70,7 @@ class Reading:
         return text.str.zfill(self.digits).zip_with(is_code, text)
 
     def _numbers(self, cells: pl.Series) -> Parsed:
+        cells = cells.cast(pl.Float64) if self.widens and cells.dtype == pl.Float32 else cells
         values = numbers.from_native(cells)
         if values is None:
             cells = as_text(cells)

@@ -2,10 +2,13 @@
 
 import gzip
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from whyso.core.errors import DataError, OptionError
 from whyso.core.files import StrPath, check_writable, writing
@@ -26,30 +29,52 @@ def check_table_path(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
 
 def write_table(frame: pl.DataFrame, path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
     """The ending of `path` picks the format. It is never one of `inputs`."""
+    write_parts([frame], path, inputs, is_ascii=is_ascii(frame))
+
+
+def write_parts(
+    frames: Iterable[pl.DataFrame], path: StrPath, inputs: Iterable[StrPath], *, is_ascii: bool
+) -> None:
+    """The same for frames of one schema, of which it holds only one at a time."""
     check_table_path(path, inputs)
-    name, content = str(path).lower(), io.BytesIO()
-    if name.endswith(".parquet"):
-        frame.write_parquet(content)
-    elif name.endswith(".jsonl"):
-        frame.write_ndjson(content)
-    elif name.endswith(".xlsx"):
-        _write_workbook(frame, content)
-    else:
-        text = as_csv(frame, "\t" if name.endswith((".tsv", ".tsv.gz")) else ",")
-        # Without the mark, Excel takes UTF-8 for the local code page.
-        encoded = text.encode("utf-8" if text.isascii() else "utf-8-sig")
-        content.write(gzip.compress(encoded, 6, mtime=0) if name.endswith(".gz") else encoded)
+    name = str(path).lower()
     with writing(path) as file:
-        file.write(content.getbuffer())
+        if name.endswith(".parquet"):
+            _write_parquet(iter(frames), file)
+        elif name.endswith(".jsonl"):
+            file.writelines(frame.write_ndjson().encode() for frame in frames)
+        elif name.endswith(".xlsx"):
+            file.write(_workbook(frames))
+        else:
+            separator = "\t" if name.endswith((".tsv", ".tsv.gz")) else ","
+            for place, frame in enumerate(frames):
+                # Without the mark, Excel takes UTF-8 for the local code page.
+                encoding = "utf-8" if place or is_ascii else "utf-8-sig"
+                text = as_csv(frame, separator, header=not place).encode(encoding)
+                file.write(gzip.compress(text, 6, mtime=0) if name.endswith(".gz") else text)
 
 
-def as_csv(frame: pl.DataFrame, separator: str = ",") -> str:
+def is_ascii(frame: pl.DataFrame) -> bool:
+    texts = frame.select(pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String))
+    return "".join(frame.columns).isascii() and not any(
+        text.str.contains(r"[^\x00-\x7f]").any() for text in texts
+    )
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    first = next(frames)
+    source = register_io_source(lambda *_: chain([first], frames), schema=first.schema)
+    source.sink_parquet(file)
+
+
+def as_csv(frame: pl.DataFrame, separator: str = ",", *, header: bool = True) -> str:
     """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
     frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
     frame = frame.with_columns(pl.col(pl.Duration).dt.to_string("iso"))
-    header = _defused(pl.Series(frame.columns))
+    names = _defused(pl.Series(frame.columns))
     columns = [_defused(column) if column.dtype == pl.String else column for column in frame]
-    return pl.DataFrame(list(map(pl.Series.alias, columns, header))).write_csv(separator=separator)
+    named = pl.DataFrame(list(map(pl.Series.alias, columns, names)))
+    return named.write_csv(separator=separator, include_header=header)
 
 
 def as_typed(column: pl.Series) -> pl.Series:
@@ -62,11 +87,17 @@ def _defused(text: pl.Series) -> pl.Series:
     return ("'" + text).zip_with(runs.fill_null(False), text) if runs.any() else text
 
 
-def _write_workbook(frame: pl.DataFrame, content: io.BytesIO) -> None:
+def _workbook(frames: Iterable[pl.DataFrame]) -> bytes:
     import xlsxwriter
 
-    if frame.height > _EXCEL_ROWS:
-        raise DataError(f"A workbook cannot hold {frame.height:,} rows. Write .csv or .parquet.")
+    held, content = [], io.BytesIO()
+    for part in frames:
+        held.append(part)
+        if sum(map(len, held)) > _EXCEL_ROWS:
+            raise DataError(
+                f"A workbook cannot hold more than {_EXCEL_ROWS:,} rows. Write .csv or .parquet."
+            )
+    frame = pl.concat(held)
     options = {
         "in_memory": True,
         "remove_timezone": True,
@@ -83,3 +114,4 @@ def _write_workbook(frame: pl.DataFrame, content: io.BytesIO) -> None:
             sheet.write_column(1, place, (column.cast(pl.String) if too_long else column).to_list())
         sheet.freeze_panes(1, 0)
         sheet.autofit()
+    return content.getvalue()

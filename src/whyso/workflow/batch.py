@@ -10,7 +10,8 @@ import polars as pl
 from whyso.core.errors import DataError, OptionError, listed, suggest
 from whyso.display.text import figure, percent
 from whyso.tables.cells import Cells, TableSource, read_cells
-from whyso.tables.columns import Column
+from whyso.tables.columns import Column, Columns
+from whyso.tables.features.encoder import Encoder
 from whyso.tables.features.plain import Category, Number
 from whyso.tables.readings import Reading
 from whyso.tables.typed import date_order
@@ -37,10 +38,10 @@ def profile_of(column: Column, reliance: float) -> Profile:
 
 
 def read_batch(
-    card: Schema, cells: Cells, sides: Sequence[TableSource], dates: str | None
+    card: Schema, cells: Cells, sides: Sequence[TableSource | Cells], dates: str | None
 ) -> Batch:
     """`dates` says how this table orders days and months, if not as the training table did."""
-    cells, flags = _with_side_tables(card, cells, sides)
+    cells, flags = with_side_tables(card, cells, sides)
     names = card.features.columns
     if missing := [name for name in names if not cells.find(name)]:
         spare = [
@@ -54,25 +55,10 @@ def read_batch(
     readings, columns = {reading.name: reading for reading in card.readings}, {}
     never_blank = {profile.name for profile in card.profiles if not profile.blank_share}
     for name in names:
-        raw, reading = cells.frame[cells.require(name, "")], readings[name]
-        reading = replace(reading, order=date_order(dates)) if dates else reading
-        try:
-            values, unreadable = reading.parse(raw)
-        except DataError as error:
-            raise DataError(f"{cells.name}: {error}") from None
-        columns[name] = Column.of(values.alias(name), reading.kind, reading.unit)
-        flags += _flag(unreadable.to_numpy(), raw, f"{name} “", f"” is not a {reading.kind}")
-        if name in never_blank:
-            flags += _flag(
-                ~columns[name].present & ~unreadable.to_numpy(), None, f"{name} is blank"
-            )
+        columns[name], unreadable = read_column(readings[name], cells, dates)
+        flags += cell_flags(columns[name], unreadable, cells, name in never_blank)
     for encoder in card.features.encoders:
-        if (unknown := encoder.unknown(columns)) is not None:
-            name = encoder.columns[0]
-            fault = "far outside what was learned" if isinstance(encoder, Number) else "new or rare"
-            flags += _flag(
-                unknown, cells.frame[cells.require(name, "")], f"{name} “", f"” is {fault}"
-            )
+        flags += encoder_flags(encoder, columns, cells)
     together = pl.repeat("", cells.frame.height, eager=True)
     if flags:
         frame = pl.DataFrame({str(place): flag for place, flag in enumerate(flags)})
@@ -80,6 +66,32 @@ def read_batch(
             pl.concat_str(pl.all(), separator="; ", ignore_nulls=True)
         ).to_series()
     return Batch(columns, together.replace("", None))
+
+
+def read_column(reading: Reading, cells: Cells, dates: str | None) -> tuple[Column, np.ndarray]:
+    """Also gives the rows whose cell could not be read."""
+    reading = replace(reading, order=date_order(dates)) if dates else reading
+    try:
+        values, unreadable = reading.parse(cells.frame[cells.require(reading.name, "")])
+    except DataError as error:
+        raise DataError(f"{cells.name}: {error}") from None
+    return Column.of(values.alias(reading.name), reading.kind, reading.unit), unreadable.to_numpy()
+
+
+def cell_flags(
+    column: Column, unreadable: np.ndarray, cells: Cells, never_blank: bool
+) -> list[pl.Series]:
+    name, raw = column.name, cells.frame[cells.require(column.name, "")]
+    flags = _flag(unreadable, raw, f"{name} “", f"” is not a {column.kind}")
+    return flags + _flag(~column.present & ~unreadable & never_blank, None, f"{name} is blank")
+
+
+def encoder_flags(encoder: Encoder, columns: Columns, cells: Cells) -> list[pl.Series]:
+    if (unknown := encoder.unknown(columns)) is None:
+        return []
+    name = encoder.columns[0]
+    fault = "far outside what was learned" if isinstance(encoder, Number) else "new or rare"
+    return _flag(unknown, cells.frame[cells.require(name, "")], f"{name} “", f"” is {fault}")
 
 
 def _flag(
@@ -95,8 +107,8 @@ def _flag(
     return [(before + shown.fill_null("").str.head(40) + after).set(pl.Series(~rows), None)]
 
 
-def _with_side_tables(
-    card: Schema, cells: Cells, sides: Sequence[TableSource]
+def with_side_tables(
+    card: Schema, cells: Cells, sides: Sequence[TableSource | Cells]
 ) -> tuple[Cells, list[pl.Series]]:
     used = [name for join in card.joins for name in join.columns if name in card.features.columns]
     if not sides and all(cells.find(name) for name in used):
@@ -119,56 +131,67 @@ def _with_side_tables(
 
 def check_batch(card: Schema, batch: Batch, name: str) -> None:
     """Stop where a column that the model relies on has changed its unit or gone blank."""
-    if len(batch.flags) >= LEAST_ROWS_TO_STOP and (faults := list(_faults(card, batch))):
+    if len(batch.flags) >= LEAST_ROWS_TO_STOP and (
+        faults := [fault for _, fault in grave_faults(card, batch.columns)]
+    ):
         raise DataError(
             f"{name}: {' '.join(faults[:3])} The model relies on that, so its predictions would be "
             "wrong. Repair the table, or give --force to predict anyway."
         )
 
 
-def _faults(card: Schema, batch: Batch) -> Iterator[str]:
+def grave_faults(card: Schema, columns: Columns) -> Iterator[tuple[str, str]]:
+    """Each one's column, and a sentence."""
     renamed = {
         encoder.label
         for encoder in card.features.encoders
         if isinstance(encoder, Category)
         and not encoder.pooled
-        and 2 <= len(batch.columns[encoder.label].levels) == len(encoder.levels)
-        and encoder.unknown(batch.columns).all()
+        and 2 <= len(columns[encoder.label].levels) == len(encoder.levels)
+        and encoder.unknown(columns).all()
     }
     for profile in card.profiles:
         if profile.reliance < min(RELIED_ON, 0.5 / len(card.profiles)):
             continue
-        column = batch.columns[profile.name]
-        blank = float(1 - column.present.mean())
-        if (blank >= 0.5 and profile.blank_share < 0.05) or (
-            blank >= 0.99 and profile.blank_share < 0.6
-        ):
-            yield (
-                f"{profile.name!r} is blank or unreadable in {percent(blank)} of the rows, against "
-                f"{percent(profile.blank_share)} in training."
-            )
-        elif profile.sizes and profile.zero_share < 0.01 and (column.values == 0).all():
-            yield f"{profile.name!r} is 0 in every row, and hardly ever was in training."
-        elif profile.name in renamed:
-            yield f"{profile.name!r} has none of the values that it had in training: renamed?"
-        elif profile.sizes and (factor := _unit_factor(column, *profile.sizes)):
-            size = (
-                f"{figure(factor, digits=1)} times"
-                if factor > 1
-                else f"1/{figure(1 / factor, digits=1)} of"
-            )
-            yield f"{profile.name!r} is about {size} what it was in training: a change of unit?"
+        if fault := _grave_fault(profile, columns[profile.name], profile.name in renamed):
+            yield profile.name, fault
 
 
-def _unit_factor(column: Column, least: float, middle: float, most: float) -> float | None:
+def _grave_fault(profile: Profile, column: Column, renamed: bool) -> str | None:
+    name, blank = profile.name, float(1 - column.present.mean())
+    if (blank >= 0.5 and profile.blank_share < 0.05) or (
+        blank >= 0.99 and profile.blank_share < 0.6
+    ):
+        return (
+            f"{name!r} is blank or unreadable in {percent(blank)} of the rows, against "
+            f"{percent(profile.blank_share)} in training."
+        )
+    if profile.sizes and profile.zero_share < 0.01 and (column.values == 0).all():
+        return f"{name!r} is 0 in every row, and hardly ever was in training."
+    if renamed:
+        return f"{name!r} has none of the values that it had in training: renamed?"
+    if profile.sizes and (factor := unit_factor(column, *profile.sizes)):
+        return f"{name!r} is about {times(factor)} what it was in training: a change of unit?"
+    return None
+
+
+def times(factor: float) -> str:
+    """ "100 times" or "1/60 of"."""
+    tens = 10.0 ** round(np.log10(factor))
+    factor = tens if tens != 1 and 0.7 < factor / tens < 1.4 else factor
+    size = max(factor, 1 / factor)
+    shown = figure(float(f"{size:.{1 if size >= 20 else 2}g}"))
+    return f"{shown} times" if factor > 1 else f"1/{shown} of"
+
+
+def unit_factor(column: Column, least: float, middle: float, most: float) -> float | None:
     """A batch of only the largest rows is far from the middle too, but stays inside the range."""
     sizes = np.abs(column.values[column.present & (column.values != 0)])
     if len(sizes) < 10:
         return None
     factor = float(np.median(sizes) / middle)
     outside = ((sizes > 1.1 * most) | (sizes < least / 1.1)).mean()
-    change, tens = max(factor, 1 / factor), 10.0 ** round(np.log10(factor))
-    factor = tens if 0.7 < factor / tens < 1.4 else factor
+    change = max(factor, 1 / factor)
     # A column on both sides of 0 has no least size to fall below.
     shrunk = factor <= 1 / 30 and np.nanmin(column.values) < 0 < np.nanmax(column.values)
     return (

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyso.core.threads import in_threads
+from whyso.core.crew import ALONE, Crew
 from whyso.learners.blend import Blend, blended
 from whyso.learners.forms import Form
 from whyso.learners.losses import Loss
 from whyso.learners.metrics import headline
 from whyso.learners.trees.form import Trees
+from whyso.workflow.candidates import Candidate
+from whyso.workflow.material import Material
 from whyso.workflow.selection import Encoded, Tried
 
 _PICKS = 10
@@ -37,11 +39,19 @@ class Recipe:
     def weight_of(self, tried: Tried) -> float:
         return self.weights[self.members.index(tried)] if tried in self.members else 0.0
 
-    def fit(self, folds: Sequence[Encoded]) -> list[Form]:
-        n = len(folds)
-        jobs = [(member, fold) for member in self.members for fold in folds]
-        forms = in_threads(lambda job: job[0].fit(job[1]), jobs[::-1])[::-1]
+    def fit(self, folds: Sequence[Encoded], crew: Crew = ALONE) -> list[Form]:
+        n, shared = len(folds), [crew.share(fold.material) for fold in folds]
+        jobs = [
+            (one.candidate, one.setting, one.fold_rows, material)
+            for one in self.members
+            for material in shared
+        ]
+        forms = crew.all(_fit, jobs[::-1])[::-1]
         return [blended(forms[place::n], self.weights) for place in range(n)]
+
+
+def _fit(candidate: Candidate, setting: int, fold_rows: float, material: Material) -> Form:
+    return candidate.fit(material, setting, len(material.rows.y) / fold_rows)
 
 
 def blend(tried: Sequence[Tried], loss: Loss, y: np.ndarray, most_leaves: float = np.inf) -> Recipe:

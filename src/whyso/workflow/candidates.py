@@ -76,8 +76,7 @@ class Boosted:
         start, n = self._start(material), len(material.parts)
 
         def grown(rows: Rows, salt: int) -> Form:
-            rounds = round((setting + 1) * (growth * len(rows.y) / n) ** 0.5)
-            plan = replace(self._sized(material), rounds=max(1, min(rounds, self.plan.rounds)))
+            plan = self.plan_for(material, setting, growth * len(rows.y) / n)
             given = rows, material.loss, plan, material.is_category
             return boost(*given, start=start, seed=material.seed + salt).unless_interrupted().answer
 
@@ -85,6 +84,10 @@ class Boosted:
         bag = [grown(material.rows.take(material.parts != part), 1 + int(part)) for part in parts]
         weights = [0.5, *[0.5 / len(bag)] * len(bag)] if bag else [1.0]
         return _after(start, blended([grown(material.rows, 0), *bag], weights))
+
+    def plan_for(self, material: Material, setting: int, growth: float) -> BoostingPlan:
+        rounds = round((setting + 1) * growth**0.5)
+        return replace(self._sized(material), rounds=max(1, min(rounds, self.plan.rounds)))
 
     def describe(self, setting: int) -> str:
         rounds = counted(setting + 1, "round", "rounds")
@@ -142,8 +145,8 @@ class Tuned:
             if not raws and np.argmin(losses) <= place - _WORSE_IN_A_ROW:
                 break
         if trial is material:
-            return Path(losses, lambda setting: forms[min(setting, len(forms) - 1)])
-        return Path(losses, lambda setting: self.fit(material, setting, 1))
+            return Path(losses, lambda setting: forms[min(setting, len(forms) - 1)], self.limit.met)
+        return Path(losses, lambda setting: self.fit(material, setting, 1), self.limit.met)
 
     def fit(self, material: Material, setting: int, growth: float) -> Form:
         return next(iter(self.fit_each(material, self.values[setting : setting + 1])))

@@ -2,13 +2,14 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from whyso.tables.features.fitted import Features
 from whyso.tables.joins import Join
 from whyso.tables.readings import Reading
 from whyso.workflow.decisions import Decision
 from whyso.workflow.findings import Finding
+from whyso.workflow.monitoring.reference import Reference
 from whyso.workflow.target import Target
 
 Interval = tuple[float, float]
@@ -86,6 +87,7 @@ class Training(Struct, frozen=True):
     loss_by_round: list[float]  # Of the best boosted trees, if any were tried.
     learning_curve: list[tuple[int, float | None, float | None]]  # Rows, training, validation.
     stopped: bool  # By the time limit.
+    sampled_rows: int | None = None  # Where only the trees that ship learned from all the rows.
 
 
 class Effect(Struct, frozen=True):
@@ -147,10 +149,61 @@ class Schema(Struct, frozen=True):
             raise ValueError("its columns differ")
 
 
-class Card(Schema, frozen=True):
+class Promise(Struct, frozen=True):
+    """The scores that new outcomes are held against."""
+
+    metric: str
+    scores: dict[str, Score]
+    time: str | None = None
+    group: str | None = None
+    quantile: float | None = None
+
+
+class Asked(Struct, frozen=True):
+    """The options of `learn` that the rest of a card does not show."""
+
+    time: str | None = None
+    group: str | None = None
+    keep: list[str] = []
+    slices: list[str] = []
+    quantile: float | None = None
+    effort: str = "normal"
+    settings: dict[str, str] = {}
+
+
+class Comparison(Struct, frozen=True):
+    """A refitted model and the old one, on rows that the refitted recipe did not learn from."""
+
+    metric: str
+    rows: int
+    period: tuple[str, str] | None
+    old: float | None
+    new: float | None
+    gain: Interval | None  # Of the new over the old; above 0 is better.
+    unseen: bool  # The old one is known not to have learned from these rows either.
+
+
+class Predicting(Schema, frozen=True, kw_only=True):
+    """What it takes to predict and to monitor, whoever fitted the form."""
+
     target: Target
     form: str
     decision: Decision
+    reference: Reference | None = None  # Format 1 has none.
+
+    def promise(self) -> Promise | None:
+        raise NotImplementedError
+
+
+class ImportedCard(Predicting, frozen=True, kw_only=True):
+    origin: str  # Such as "LightGBM".
+    measured: Promise | None
+
+    def promise(self) -> Promise | None:
+        return self.measured
+
+
+class Card(Predicting, frozen=True, kw_only=True):
     findings: list[Finding]
     evaluation: Evaluation
     training: Training
@@ -160,3 +213,11 @@ class Card(Schema, frozen=True):
     notes: list[str]  # How the file was read.
     answers: dict[str, str]
     seed: int
+    asked: Asked = field(default_factory=Asked)
+    comparison: Comparison | None = None
+
+    def promise(self) -> Promise:
+        tested = self.evaluation
+        quantile = 0.5 if tested.metric == "MAE" else self.asked.quantile
+        metric = "MAE" if tested.metric == "quantile loss" and not quantile else tested.metric
+        return Promise(metric, tested.scores, tested.time, tested.group, quantile)

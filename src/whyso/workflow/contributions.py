@@ -1,20 +1,23 @@
 """A model's exact contributions, on the one scale that a reason speaks in."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from whyso.learners.forms import Form
 from whyso.tables.features.fitted import Features
-from whyso.workflow.decisions import Decision
+from whyso.workflow.decisions import Decision, Link
+
+Scale = Literal["target", "log", "log-odds", "probability"]
 
 
 class Parts(NamedTuple):
-    """`raw = base + exact.sum(axis=1)`, in the target's units or as one class's log-odds."""
+    """`raw = base + exact.sum(axis=1)`, on the form's own scale and for one class."""
 
     base: np.ndarray  # (rows,)
     exact: np.ndarray  # (rows, features)
-    rate: np.ndarray  # (rows,) points of risk for each unit of log-odds; 1 for a number
+    rate: np.ndarray  # (rows,) points of risk, or the target's units, for each unit of the scale
+    scale: Scale
 
     @property
     def raw(self) -> np.ndarray:
@@ -32,19 +35,31 @@ def calibrated_contributions(form: Form, decision: Decision, X: np.ndarray) -> n
     return values
 
 
-def parts_for(values: np.ndarray, classes: np.ndarray | None) -> Parts:
+def parts_for(values: np.ndarray, classes: np.ndarray | None, link: Link = "usual") -> Parts:
     """From (rows, outputs, features + 1). Of more than two classes, each row's is in `classes`."""
-    if values.shape[1] > 1 and classes is not None:
+    base, exact = values[:, 0, -1], values[:, 0, :-1]
+    if values.shape[1] > 1 and classes is not None and link == "shares":
+        own = values[np.arange(len(values)), classes]
+        base, exact = own[:, -1], own[:, :-1]
+    elif values.shape[1] > 1 and classes is not None:
         base, exact = _against_the_rest(values, classes)
-    else:
-        base, exact = values[:, 0, -1], values[:, 0, :-1]
-    if classes is None:
-        return Parts(base, exact, np.ones(len(base)))
+    if link == "shares":
+        return Parts(base, exact, np.full(len(base), 100.0), "probability")
+    if classes is None and link == "usual":
+        return Parts(base, exact, np.ones(len(base)), "target")
+    scale: Scale = "log" if classes is None else "log-odds"
     moved = exact.sum(axis=1)
-    start, end = logistic(base), logistic(base + moved)
-    far = np.abs(moved) > 1e-6
-    rate = np.divide(end - start, moved, out=start * (1 - start), where=far)
-    return Parts(base, exact, 100 * rate)
+    start, end = natural(base, scale), natural(base + moved, scale)
+    tangent = start.copy() if classes is None else start * (1 - start)
+    rate = np.divide(end - start, moved, out=tangent, where=np.abs(moved) > 1e-6)
+    return Parts(base, exact, rate * (1 if classes is None else 100), scale)
+
+
+def natural(raw: np.ndarray, scale: Scale) -> np.ndarray:
+    """As a probability, or in the target's units."""
+    if scale == "probability":
+        return np.asarray(np.clip(raw, 0, 1))
+    return logistic(raw) if scale == "log-odds" else np.exp(raw) if scale == "log" else raw
 
 
 def _against_the_rest(values: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -17,6 +17,9 @@ COVERAGE = 0.9
 _ROWS_A_BAND = 250
 _MOST_BANDS = 10
 
+# An imported form may give the classes' shares, as a forest does, or a number's logarithm.
+Link = Literal["usual", "shares", "log"]
+
 
 class Decision(Struct, frozen=True):
     slope: float
@@ -31,9 +34,20 @@ class Decision(Struct, frozen=True):
         tuple[float, float, float]
     ] = []  # For a number: a prediction, and its errors' range.
     never_negative: bool = False
+    link: Link = "usual"
+
+    @property
+    def row_by_row(self) -> "Decision":
+        """For rows that come with no batch to rank them in: the threshold stands for a capacity."""
+        return replace(self, capacity=None)
 
     def calibrated(self, raw: np.ndarray) -> np.ndarray:
-        return self._possible(self.slope * raw + self.shifts)
+        """The form's output as a number in the target's units, or as log-odds."""
+        raw = self.slope * raw + self.shifts
+        if self.link == "shares":
+            logs = np.log(np.clip(raw, 1e-300, 1))
+            return logs if raw.shape[1] > 1 else logs - np.log(np.clip(1 - raw, 1e-300, 1))
+        return np.exp(raw) if self.link == "log" else self._possible(raw)
 
     def _possible(self, values: np.ndarray) -> np.ndarray:
         return np.maximum(values, 0.0) if self.never_negative else values
@@ -45,7 +59,7 @@ class Decision(Struct, frozen=True):
             return np.asarray((shares * self.favours).argmax(axis=1))
         if self.capacity is None:
             return (shares[:, 1] >= self.threshold).astype(np.intp)
-        return (ranks(raw) <= _places(self.capacity, len(raw))).astype(np.intp)
+        return (ranks(raw) <= places(self.capacity, len(raw))).astype(np.intp)
 
     def range_of(self, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         at, below, above = np.array(self.bands).T
@@ -56,10 +70,13 @@ class Decision(Struct, frozen=True):
 
 def ranks(raw: np.ndarray) -> np.ndarray:
     """1 for the highest score. Of equal scores, the earlier row comes first."""
-    return np.asarray(np.argsort(np.argsort(-raw[:, 0], kind="stable")) + 1)
+    order = np.argsort(-raw[:, 0], kind="stable")
+    found = np.empty(len(order), np.int64)
+    found[order] = np.arange(1, len(order) + 1, dtype=np.uint32)
+    return found
 
 
-def _places(capacity: float, n_rows: int) -> int:
+def places(capacity: float, n_rows: int) -> int:
     return min(n_rows, int(capacity if capacity >= 1 else max(1, round(capacity * n_rows))))
 
 
@@ -84,7 +101,7 @@ def decide(
     costs = (options.cost["miss"], options.cost["false_alarm"]) if options.cost else None
     risk = shares[:, 1]
     if options.capacity:
-        threshold = float(np.quantile(risk, 1 - _places(options.capacity, batch_rows) / batch_rows))
+        threshold = float(np.quantile(risk, 1 - places(options.capacity, batch_rows) / batch_rows))
         return Decision(slope, shifts, "capacity", threshold, float(options.capacity), costs)
     if costs:
         return Decision(slope, shifts, "costs", _cheapest_threshold(y, risk, *costs), costs=costs)

@@ -33,7 +33,7 @@ def evaluate(
     data, split, metric = plan.data, plan.split, headline_name(plan.data.loss)
 
     def scored(rows: np.ndarray) -> tuple[Predicted, Resamples, dict[str, Measured]]:
-        predicted, draws = Predicted.of(raw[rows], decision), _resamples(plan, rows)
+        predicted, draws = Predicted.of(raw[rows], decision, data.loss), resamples(plan, rows)
         return predicted, draws, measure(data.loss, data.y[rows], predicted, decision.costs, draws)
 
     parts = _new_and_returning(plan)
@@ -84,7 +84,7 @@ def evaluate(
         split=split.kind,
         time=plan.clock.name if plan.clock else None,
         group=plan.entity,
-        test_period=_period(plan, rows),
+        test_period=period_of(plan, rows),
         train_rows=len(split.train),
         test_rows=len(rows),
         rows_scored=lead,
@@ -98,7 +98,8 @@ def evaluate(
     )
 
 
-def _resamples(plan: Plan, rows: np.ndarray) -> Resamples:
+def resamples(plan: Plan, rows: np.ndarray, *, foreseeing: bool = True) -> Resamples:
+    """`foreseeing` makes intervals say where the next period's figure should fall."""
     groupings = [plan.data.units[rows]]
     if plan.clock is None:
         return Resamples(groupings, plan.data.seed)
@@ -109,7 +110,7 @@ def _resamples(plan: Plan, rows: np.ndarray) -> Resamples:
         groupings.append(
             (np.cumsum(np.bincount(moments)) * _TIME_BLOCKS // (len(rows) + 1))[moments]
         )
-    return Resamples(groupings, plan.data.seed, stretch=np.sqrt(2))
+    return Resamples(groupings, plan.data.seed, stretch=np.sqrt(1 + foreseeing))
 
 
 def _new_and_returning(plan: Plan) -> dict[Rows, np.ndarray]:
@@ -138,7 +139,7 @@ def _guess(data: Dataset, train: np.ndarray, n_rows: int, decision: Decision) ->
     return Predicted(raw, np.full(n_rows, (np.bincount(y.astype(int)) * stakes).argmax()))
 
 
-def _period(plan: Plan, rows: np.ndarray) -> tuple[str, str] | None:
+def period_of(plan: Plan, rows: np.ndarray) -> tuple[str, str] | None:
     if plan.clock is None:
         return None
     times, shown = plan.clock.times[rows], plan.clock.shown

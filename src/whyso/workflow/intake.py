@@ -50,7 +50,7 @@ def read_in(
     return table, joins, options, columns
 
 
-def take_in(source: TableSource, target_name: str, options: Options) -> Intake:
+def take_in(source: TableSource | Cells, target_name: str, options: Options) -> Intake:
     cells = read_cells(source, encoding=options.encoding, sheet=options.sheet)
     target_name = cells.require(target_name, "to predict")
     cells = without_model_labels(cells, target_name)

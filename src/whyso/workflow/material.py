@@ -21,6 +21,9 @@ class Memo:
     def __init__(self) -> None:
         self._lock, self._found = threading.Lock(), dict[Hashable, Any]()
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Memo, ()  # A worker starts its own.
+
     def recall(self, key: Hashable, work: Callable[[], Found]) -> Found:
         with self._lock:
             if key not in self._found:

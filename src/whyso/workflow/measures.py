@@ -20,10 +20,10 @@ class Predicted(NamedTuple):
     ranges: tuple[np.ndarray, np.ndarray] | None = None
 
     @classmethod
-    def of(cls, raw: np.ndarray, decision: Decision) -> "Predicted":
-        if decision.bands:
-            return cls(raw, ranges=decision.range_of(raw[:, 0]))
-        return cls(raw, decision.classes(raw))
+    def of(cls, raw: np.ndarray, decision: Decision, loss: Loss) -> "Predicted":
+        if loss.n_classes:
+            return cls(raw, decision.classes(raw))
+        return cls(raw, ranges=decision.range_of(raw[:, 0]) if decision.bands else None)
 
 
 class Measured(NamedTuple):

@@ -61,6 +61,9 @@ class Keywords(TypedDict, total=False):
     encoding: str | None
     sheet: str | None
     dates: str | None
+    like: Any
+    workers: int | None
+    scheduler: Any
 
 
 @dataclass
@@ -88,6 +91,8 @@ class Options:
     encoding: str | None = None
     sheet: str | None = None
     dates: str | None = None
+    workers: int | None = None
+    scheduler: Any = None
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> Self:

@@ -1,17 +1,20 @@
 """The whole project in one call: read, audit, split, choose, test, and fit what ships."""
 
 from pathlib import Path
-from typing import NamedTuple, Unpack
+from typing import NamedTuple, Unpack, cast
 
 import numpy as np
 from msgspec.structs import replace
 
+from whyso.core.crew import ALONE, Crew, crew_for
+from whyso.core.errors import OptionError
 from whyso.core.progress import watcher
 from whyso.core.threads import in_threads, libraries_alone
 from whyso.learners.forms import Form
 from whyso.learners.metrics import headline, headline_name
-from whyso.tables.cells import TableSource
+from whyso.tables.cells import TableSource, read_cells
 from whyso.tables.features.fitted import Features
+from whyso.tables.parsing.folders import Folder
 from whyso.tables.splits import PARTS, Fold, deal, dealt_folds
 from whyso.workflow.audit.hygiene import (
     doubtful_labels,
@@ -29,14 +32,17 @@ from whyso.workflow.decisions import decide
 from whyso.workflow.effects import find_effects
 from whyso.workflow.evaluation import evaluate
 from whyso.workflow.findings import by_urgency, finite
-from whyso.workflow.intake import take_in
+from whyso.workflow.intake import Intake, take_in
 from whyso.workflow.model import Model
+from whyso.workflow.monitoring.keeping import learned_reference
 from whyso.workflow.named_learners import candidates_for
 from whyso.workflow.naming import names_for
 from whyso.workflow.options import Keywords, Options
 from whyso.workflow.pairs import find_pairs
 from whyso.workflow.portfolio import most_leaves
 from whyso.workflow.questions import order_question, with_stakes
+from whyso.workflow.refitting import asked_in, compare, keywords_like, old_model
+from whyso.workflow.scale import boost_folder, sample_of, too_large_to_gather
 from whyso.workflow.selection import Encoded, Trials, Tried, encode, enough_folds, try_candidates
 
 _VALIDATION_ROWS = {"quick": 1_500, "normal": 4_500, "thorough": 100_000}
@@ -51,14 +57,40 @@ class _Fit(NamedTuple):
     score: float
 
 
-def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Model:
+def learn(table: TableSource, target: str | None = None, **keywords: Unpack[Keywords]) -> Model:
     """Learn to predict `target` from the other columns of `table`, a path or a frame.
 
     The model comes with an honest score and the audit's findings. docs/learning.md lists the
-    keywords; the usual ones are `time`, `group`, `cost`, `keep` and `drop`.
+    keywords; the usual ones are `time`, `group`, `cost`, `keep` and `drop`. `like` is an older
+    model whose target and options to use, and with which to compare.
     """
-    watcher().stage("Reading the table")
-    intake = take_in(table, target, Options.of(keywords))
+    like = keywords.pop("like", None)
+    old, options = None if like is None else old_model(like), Options.of(keywords)
+    if old is None and target is None:
+        raise OptionError("Say what to predict: give --target COLUMN, or --like OLD_MODEL.")
+    if old and target is not None and target.casefold() != old.card.target.name.casefold():
+        raise OptionError(f"The old model predicts {old.card.target.name!r}. Leave out --target.")
+    with crew_for(options.workers, options.scheduler) as crew:
+        watcher().stage("Reading the table")
+        learner = old.card.training.learner if old and not keywords.get("learner") else None
+        options.learner = learner or options.learner
+        folder = too_large_to_gather(table, options, crew)
+        cells = (
+            sample_of(folder, crew)
+            if folder
+            else read_cells(table, encoding=options.encoding, sheet=options.sheet)
+        )
+        if old:
+            target, options = (
+                old.card.target.name,
+                Options.of(keywords_like(old.card, cells, keywords)),
+            )
+        options.learner = "boosting" if folder else options.learner
+        return _learn(take_in(cells, str(target), options), crew, folder, old)
+
+
+def _learn(intake: Intake, crew: Crew, folder: Folder | None, old: Model | None) -> Model:
+    """With `folder`, `intake` is a sample of it."""
     with libraries_alone():
         watcher().stage("Auditing the columns")
         plan, options = make_plan(intake), intake.options
@@ -68,9 +100,12 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
         held_rows = round(_VALIDATION_ROWS[options.effort] / min(data.loss.n_outputs, 9) ** 0.5)
         folds = enough_folds(data, split.folds, held_rows)
         encoded = in_threads(lambda fold: encode(data, fold), folds)
-        tried = try_candidates(candidates_for(options, encoded[0]), encoded)
+        tried = try_candidates(candidates_for(options, encoded[0]), encoded, crew)
         best = blend(
-            tried, data.loss, data.y[tried[0].rows], most_leaves(options, encoded[0].material)
+            [min(tried, key=lambda one: one.loss)] if folder else tried,
+            data.loss,
+            data.y[tried[0].rows],
+            most_leaves(options, encoded[0].material),
         )
         leaderboard = _leaderboard(best, tried, encoded)
         del encoded
@@ -86,14 +121,16 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
         watcher().stage("Fitting the model")
         held, drift = np.concatenate([split.test, split.returning]), _drift(plan)
         everything = Fold(np.arange(len(data)), held[:1])
+        shipped = {} if folder else {"shipped": everything}
         fits = _fit(
-            plan,
-            best,
-            shipped=everything,
-            tested=Fold(split.train, held),
-            **_side_folds(plan, drift),
+            plan, best, crew, **shipped, tested=Fold(split.train, held), **_side_folds(plan, drift)
         )
-        features, form, *_ = fits["shipped"]
+        if folder:
+            whole = encode(data, everything)
+            spread = boost_folder(folder, intake, best.leader, whole, crew)
+            features, form = whole.features, cast(Form, spread.answer)
+        else:
+            features, form, *_ = fits["shipped"]
         # Each contribution of a row's neighbours takes a search.
         explained = _EXPLAINED_ROWS // (5 if form.name == "neighbours" else 1)
         sample = data.take(data.sample(everything.train, explained))
@@ -122,9 +159,14 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
         ]
         names = names_for(features, data.target, decision, data.columns)
         names = names._replace(sizes=np.abs(values).mean(axis=(0, 1)).tolist())
+        training = _training(plan, options.learner, leaderboard, tried, len(folds), trials)
+        if folder:
+            stopped = training.stopped or spread.status == "stopped"
+            training = replace(training, sampled_rows=len(data), stopped=stopped)
+        cells = intake.table.cells
         card = Card(
-            table=Path(intake.table.cells.name).name,
-            rows=len(data),
+            table=Path(cells.name).name,
+            rows=spread.stats["rows"] if folder else len(data),
             target=data.target,
             readings=list(intake.table.readings.values()),
             ids=plan.ids,
@@ -135,7 +177,7 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
             profiles=[profile_of(data.columns[name], share) for name, share in relied.items()],
             findings=by_urgency(findings),
             evaluation=evaluation,
-            training=_training(plan, options.learner, leaderboard, tried, len(folds), trials),
+            training=training,
             about=[
                 (one.claim, [child.claim for child in one.because]) for one in form.describe(names)
             ],
@@ -143,9 +185,12 @@ def learn(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Mode
             pairs=find_pairs(features, sample, X, values)
             if form.name in ("trees", "blend", "layers")
             else [],
-            notes=list(intake.table.cells.notes),
+            notes=list(cells.notes),
             answers=dict(options.answers),
             seed=data.seed,
+            reference=learned_reference(plan, features, form, decision, scored, raw),
+            asked=asked_in(options),
+            comparison=compare(old, plan, cells, raw, options.dates) if old else None,
         )
     return Model(card, form)
 
@@ -165,19 +210,14 @@ def audit(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Audi
             encode(data, fold)
             for fold in dealt_folds(rows, data.y, data.units, data.has_classes, data.seed)
         ]
-        forms = in_threads(best.fit, folds)
+        recipe = blend([best], data.loss, data.y[best.rows])
+        forms = recipe.fit(folds)
         values = forms[0].contributions(folds[0].validation.X[:_EXPLAINED_ROWS])
         raw = np.concatenate(
             [form.raw(fold.validation.X) for form, fold in zip(forms, folds, strict=True)]
         )
         last = (
-            finite(
-                _fit(plan, blend([best], data.loss, data.y[best.rows]), **_side_folds(plan, drift))[
-                    "last"
-                ].score
-            )
-            if drift
-            else None
+            finite(_fit(plan, recipe, **_side_folds(plan, drift))["last"].score) if drift else None
         )
         findings = [
             *order_question(headline_name(data.loss), drift, last),
@@ -196,10 +236,10 @@ def audit(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Audi
     )
 
 
-def _fit(plan: Plan, best: Recipe, **folds: Fold) -> dict[str, _Fit]:
+def _fit(plan: Plan, best: Recipe, crew: Crew = ALONE, /, **folds: Fold) -> dict[str, _Fit]:
     data, fits = plan.data.only(plan.inputs), {}
     encoded = in_threads(lambda fold: encode(data, fold), folds.values())
-    for name, fold, form in zip(folds, encoded, best.fit(encoded), strict=True):
+    for name, fold, form in zip(folds, encoded, best.fit(encoded, crew), strict=True):
         raw = form.raw(fold.validation.X)
         fits[name] = _Fit(fold.features, form, raw, headline(data.loss, fold.validation.y, raw))
     return fits

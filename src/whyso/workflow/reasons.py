@@ -12,7 +12,7 @@ from whyso.tables.columns import Columns
 from whyso.tables.features.encoder import Encoder
 from whyso.tables.features.fitted import Features, part_name
 from whyso.tables.features.words import Words
-from whyso.workflow.contributions import Parts, by_encoder, logistic
+from whyso.workflow.contributions import Parts, by_encoder, natural
 from whyso.workflow.target import Target
 
 _WORDS_NAMED = 3
@@ -73,20 +73,21 @@ class Reasons:
 
     def figures(self, row: int) -> dict[str, float | str]:
         base, raw = float(self._parts.base[row]), float(self._parts.raw[row])
-        if not self._target.labels:
-            return {"scale": "target", "base": base, "raw": raw}
-        chances = {
-            "base_probability": float(logistic(np.array(base))),
-            "probability": float(logistic(np.array(raw))),
-        }
-        return {"scale": "log-odds", "base": base, "raw": raw, **chances}
+        scale = self._parts.scale
+        figures: dict[str, float | str] = {"scale": scale, "base": base, "raw": raw}
+        if self._target.labels:
+            figures["base_probability"], figures["probability"] = natural(
+                np.array([base, raw]), scale
+            ).tolist()
+        return figures
 
     def claim(self, row: int, name: str, predicted: float) -> str:
         target, figures = self._target, self.figures(row)
         if not target.labels:
+            typical = float(natural(self._parts.base, self._parts.scale)[row])
             return (
                 f"{name}: {target.name} is predicted to be {target.show(predicted)}, against "
-                f"{target.show(float(figures['base']))} for a typical row."
+                f"{target.show(typical)} for a typical row."
             )
         chance, usual = (
             percent(float(figures["probability"])),

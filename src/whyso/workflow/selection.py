@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from whyso.core.crew import ALONE, Crew
 from whyso.core.threads import in_threads
 from whyso.learners.forms import Form
 from whyso.learners.metrics import headline
@@ -76,20 +77,21 @@ class Tried:
     stopped: bool
     first_form: Form  # The model of the first fold.
 
-    def fit(self, fold: Encoded) -> Form:
-        return self.candidate.fit(
-            fold.material, self.setting, len(fold.material.rows.y) / self.fold_rows
-        )
 
-
-def try_candidates(candidates: Sequence[Candidate], folds: Sequence[Encoded]) -> list[Tried]:
+def try_candidates(
+    candidates: Sequence[Candidate], folds: Sequence[Encoded], crew: Crew = ALONE
+) -> list[Tried]:
     # The last candidates take longest, so they start first.
-    jobs = [(candidate, fold) for candidate in candidates for fold in folds][::-1]
-    paths = in_threads(lambda job: job[0].path(job[1].material, job[1].validation), jobs)[::-1]
+    shared = [crew.share(fold) for fold in folds]
+    paths = crew.all(_path, [(one, fold) for one in candidates for fold in shared][::-1])[::-1]
     return [
         _settle(candidate, paths[place * len(folds) : (place + 1) * len(folds)], folds)
         for place, candidate in enumerate(candidates)
     ]
+
+
+def _path(candidate: Candidate, fold: Encoded) -> Path:
+    return candidate.path(fold.material, fold.validation)
 
 
 def _settle(candidate: Candidate, paths: Sequence[Path], folds: Sequence[Encoded]) -> Tried:

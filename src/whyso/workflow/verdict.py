@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from whyso.display.text import counted, figure, joined, percent, score_text
 from whyso.learners.metrics import higher_is_better
-from whyso.workflow.card import Audit, Card, Evaluation
+from whyso.workflow.card import Audit, Card, Evaluation, Predicting
 from whyso.workflow.decisions import COVERAGE
 from whyso.workflow.findings import Finding
 from whyso.workflow.target import Target
@@ -27,6 +27,7 @@ def verdict(card: Card) -> list[Section]:
         Section("How good", list(_how_good(card))),
         Section("Against what", list(_against_what(card))),
         Section("How sure", list(_how_sure(card))),
+        Section("Against the old model", list(_against_the_old(card))),
         Section("What to check", _checks(card), is_list=True),
     ]
     return [section for section in sections if section.sentences]
@@ -138,7 +139,7 @@ def decision_sentence(card: Card) -> str:
     return f"A row is flagged from a risk of {cut}."
 
 
-def metric_text(card: Card, metric: str, value: float | None) -> str:
+def metric_text(card: Predicting, metric: str, value: float | None) -> str:
     if value is None:
         return "–"
     if metric in ("MAE", "RMSE", "quantile loss"):
@@ -251,6 +252,11 @@ def _how_sure(card: Card) -> Iterator[str]:
             f"{int(higher_is_better(metric))}."
         )
     yield split_sentence(evaluation)
+    if sampled := card.training.sampled_rows:
+        yield (
+            f"All this was chosen and tested on a sample of {counted(sampled)}, and a row's number "
+            "is its place in that. The trees that ship then learned from every row."
+        )
     if len(evaluation.segments) == 2:
         worse, better = evaluation.segments
         yield (
@@ -276,6 +282,35 @@ def _how_sure(card: Card) -> Iterator[str]:
                 "A random split would not have flattered it: it gives "
                 f"{shown(evaluation.random_split_score)}."
             )
+
+
+def _against_the_old(card: Card) -> Iterator[str]:
+    if not (found := card.comparison):
+        return
+    if found.gain is None:
+        yield (
+            "The two cannot be compared: the table has too few test rows that are new to the old "
+            "model, or lacks a column that it needs."
+        )
+        return
+    old, new, low, high = (
+        metric_text(card, found.metric, value) for value in (found.old, found.new, *found.gain)
+    )
+    rows = (
+        f"the latest {counted(found.rows)}"
+        if found.period
+        else counted(found.rows, "test row", "test rows")
+    )
+    rows += f" ({' to '.join(dict.fromkeys(found.period))})" if found.period else ""
+    yield f"On {rows}, {found.metric} is {new} for the new model and {old} for the old."
+    if found.gain[0] > 0:
+        yield f"The new one is better, by {low} to {high} (95% interval)."
+    elif found.gain[1] < 0:
+        yield f"The old one is better: the new one gains {low} to {high} (95% interval)."
+    else:
+        yield f"Neither is clearly better: the new one gains {low} to {high} (95% interval)."
+    if not found.unseen:
+        yield "If the old model learned from any of these rows, that flatters it."
 
 
 def _checks(card: Card) -> list[str]:

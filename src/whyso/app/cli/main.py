@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from whyso import __version__
-from whyso.app.cli import examples, tabular, unlabelled
+from whyso.app.cli import examples, shipping, tabular, unlabelled
 from whyso.app.cli.terminal import BAD_INPUT, OUR_FAULT, STOPPED, complain
 from whyso.core.errors import WhysoError
 
@@ -28,11 +28,15 @@ for command in (
     tabular.audit,
     tabular.predict,
     tabular.why,
+    shipping.monitor,
+    shipping.serve,
+    shipping.import_,
+    shipping.export,
     unlabelled.cluster,
     unlabelled.label,
     examples.example,
 ):
-    app.command()(command)
+    app.command(command.__name__.rstrip("_"))(command)
 
 
 def _print_version(asked: bool) -> None:

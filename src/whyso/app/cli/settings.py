@@ -15,9 +15,14 @@ def option(metavar: str, help: str, *names: str) -> Any:
 
 
 Table = Annotated[
-    str, typer.Argument(help="CSV, TSV, gzip, Parquet, xlsx or JSON Lines; - is standard input.")
+    str,
+    typer.Argument(
+        help="CSV, TSV, gzip, xlsx, JSON Lines, Parquet or a folder of it; - is standard input."
+    ),
 ]
-ModelFile = Annotated[str, typer.Argument(help="A file that `whyso learn` or `cluster` wrote.")]
+ModelFile = Annotated[
+    str, typer.Argument(help="A file that `whyso learn`, `import` or `cluster` wrote.")
+]
 TargetColumn = Annotated[str, option("COLUMN", "The column to predict.", "--target")]
 Task = Annotated[
     str | None, option("TASK", "binary, multiclass or regression, if not as inferred.", "--task")
@@ -48,11 +53,18 @@ Encoding = Annotated[str | None, option("NAME", "The text encoding, if it is not
 Dates = Annotated[
     str | None, option("ORDER", "day-first or month-first, for dates like 03/04/2024.")
 ]
+Workers = Annotated[int | None, option("N", "Start so many worker processes on this machine.")]
+Scheduler = Annotated[str | None, option("ADDRESS", "Use the workers of this Dask scheduler.")]
+Host = Annotated[str, option("ADDRESS", "Default: 127.0.0.1. Any other needs a token.", "--host")]
 Seed = Annotated[int, option("N", "The same seed gives the same model. Default: 0.")]
 
 
 def stem(table: str) -> str:
-    return "model" if table == "-" else re.sub(r"(\.\w+)?(\.gz)?$", "", Path(table).name, count=1)
+    return (
+        "model"
+        if table == "-"
+        else re.sub(r"(\.\w+)?(\.gz)?$", "", Path(table).absolute().name, count=1)
+    )
 
 
 def report_beside(model: Path, inputs: list[str]) -> Path:

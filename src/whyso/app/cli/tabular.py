@@ -1,27 +1,48 @@
 """`whyso learn`, `audit`, `predict` and `why`."""
 
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import whyso
 from whyso.app.cli import settings as given
 from whyso.app.cli.settings import option
-from whyso.app.cli.terminal import STOPPED, Json, complain, progress, say, say_json, say_why, write
+from whyso.app.cli.terminal import (
+    ANSWER_IS_NO,
+    STOPPED,
+    Json,
+    complain,
+    progress,
+    say,
+    say_json,
+    say_why,
+    write,
+)
+from whyso.core.errors import OptionError
 from whyso.display.text import counted
 
 if TYPE_CHECKING:
     from whyso.workflow.card import Card
 
 _REASONS_SHOWN = 8
+_REMARKS = {
+    "log-odds": "Points are the exact contributions to the log-odds, rescaled in proportion.",
+    "log": "Amounts are the exact contributions to the logarithm, rescaled in proportion.",
+    "change": "This is what the model would say, which need not be what would happen.",
+}
 
 
 def learn(
     table: given.Table,
-    target: given.TargetColumn,
+    target: Annotated[str | None, option("COLUMN", "The column to predict.", "--target")] = None,
     out: Annotated[
         Path | None, option("MODEL", "The model file. Default: the table's name, here.")
+    ] = None,
+    like: Annotated[
+        str | None, option("MODEL", "Learn as this older model was learned, and compare the two.")
     ] = None,
     task: given.Task = None,
     positive: given.Positive = None,
@@ -52,22 +73,28 @@ def learn(
     orders: given.Orders = None,
     join: given.Joins = None,
     learner: Annotated[
-        str,
+        str | None,
         option(
             "NAME",
             "auto (the default), boosting, tree, forest, extra-trees, adaboost, linear, "
             "polynomial, additive, gradient-descent, neighbours, naive-bayes, lda, qda, svm "
             "or mlp.",
         ),
-    ] = "auto",
+    ] = None,
     settings: Annotated[
         list[str] | None, option("KEY=VALUE", "A setting of that learner, such as k=5.", "--set")
     ] = None,
-    effort: Annotated[str, option("LEVEL", "quick, normal (the default) or thorough.")] = "normal",
+    effort: Annotated[
+        str | None, option("LEVEL", "quick, normal (the default) or thorough.")
+    ] = None,
     time_limit: Annotated[
         float | None, option("SECONDS", "Stop early, to train in about this long.")
     ] = None,
-    seed: given.Seed = 0,
+    seed: Annotated[
+        int | None, option("N", "The same seed gives the same model. Default: 0.")
+    ] = None,
+    workers: given.Workers = None,
+    scheduler: given.Scheduler = None,
     sheet: given.Sheet = None,
     encoding: given.Encoding = None,
     dates: given.Dates = None,
@@ -78,7 +105,10 @@ def learn(
     \b
     Example: whyso learn students.csv --target failed --cost miss=5,false-alarm=1
     """
-    out, inputs = out or Path(f"{given.stem(table)}.whyso"), [table, *(join or ())]
+    if target is None and like is None:
+        raise OptionError("Say what to predict: give --target COLUMN, or --like OLD_MODEL.")
+    out = out or Path(f"{given.stem(table)}.whyso")
+    inputs = [table, *(join or ()), *filter(None, [like])]
     report = given.report_beside(out, inputs)
     keywords = given.table_keywords(
         kinds, orders, task=task, positive=positive, time=time, group=group, keep=keep, drop=drop,
@@ -86,7 +116,7 @@ def learn(
         cost=given.costs(cost), capacity=given.capacity(capacity), loss=loss, quantile=quantile,
         slices=slices, answers=given.assignments(answers, "--answer", 'use="A tutor calls home"'),
         learner=learner, settings=given.assignments(settings, "--set", "k=5"), effort=effort,
-        time_limit=time_limit,
+        time_limit=time_limit, like=like, workers=workers, scheduler=scheduler,
     )  # fmt: skip
     with progress():
         model = whyso.learn(table, target, **keywords)
@@ -174,6 +204,8 @@ def predict(
     force: Annotated[
         bool, typer.Option("--force", help="Go on though a column has changed unit or gone blank.")
     ] = False,
+    workers: given.Workers = None,
+    scheduler: given.Scheduler = None,
     sheet: given.Sheet = None,
     encoding: given.Encoding = None,
     dates: given.Dates = None,
@@ -184,34 +216,40 @@ def predict(
     \b
     Example: whyso predict students.whyso next_year.csv --out at_risk.xlsx
     """
-    from whyso.tables.cells import read_cells
-    from whyso.tables.writing import as_csv, check_table_path, write_table
+    from whyso.tables.writing import as_csv
+    from whyso.workflow.streaming import predictions, write_predictions
 
-    inputs = [model, table, *(join or ())]
-    if out:
-        check_table_path(out, inputs)
-    with progress():
-        loaded, cells = whyso.load(model), read_cells(table, encoding=encoding, sheet=sheet)
-        predictions = loaded.predict(
-            cells, reasons=reasons, join=join or (), dates=dates, force=force, numbered=True
-        )
-        if out:
-            write_table(predictions, out, inputs)
-    flags = predictions[:, -1].drop_nulls()
-    for warning in cells.warnings:
-        complain(warning)
-    if len(flags):
-        complain(
-            f"Odd cells are named in the column {flags.name!r}, in {counted(len(flags))}. The "
-            f"first: {flags[0]}."
-        )
+    options: dict[str, Any] = {
+        "reasons": reasons, "join": join or (), "dates": dates, "force": force, "numbered": True,
+        "encoding": encoding, "sheet": sheet, "workers": workers, "scheduler": scheduler,
+    }  # fmt: skip
+    listed: list[dict[str, Any]] = []
+    frames: Iterable[Any] = ()
+    with ExitStack() as stack:
+        with progress():
+            loaded = whyso.load(model)
+            if out:
+                written = write_predictions(loaded, table, out, [model], **options)
+            else:
+                found = stack.enter_context(predictions(loaded, table, **options))
+                written, frames = found.written, found
+        for warning in written.warnings:
+            complain(warning)
+        if odd := written.rows_with_odd_cells:
+            complain(
+                f"Odd cells are named in the column 'flag', in {counted(odd)}. The first: "
+                f"{written.first_flag}."
+            )
+        for place, frame in enumerate(frames):
+            if as_json:
+                listed += frame.to_dicts()
+            else:
+                write(as_csv(frame, header=not place))
     if as_json:
-        rows = {"out": out} if out else {"predictions": predictions.to_dicts()}
-        say_json({"rows": predictions.height, "rows_with_odd_cells": len(flags), **rows})
+        rows = {"out": out} if out else {"predictions": listed}
+        say_json({"rows": written.rows, "rows_with_odd_cells": odd, **rows})
     elif out:
-        say(f"Wrote {counted(predictions.height, 'prediction', 'predictions')} to {out}")
-    else:
-        write(as_csv(predictions))
+        say(f"Wrote {counted(written.rows, 'prediction', 'predictions')} to {out}")
 
 
 def why(
@@ -221,6 +259,15 @@ def why(
         int | None, option("N", "The row to explain, counting from 1 below the header.")
     ] = None,
     id: Annotated[str | None, option("VALUE", "The row to explain, by its id.")] = None,
+    change: Annotated[
+        list[str] | None,
+        option(
+            "COLUMN", "Find a small change to these that flips it. Also COLUMN=up, =down or =5..10."
+        ),
+    ] = None,
+    to: Annotated[
+        str | None, option("VALUE", "With --change: the label or number to reach.")
+    ] = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Show every column, not only the strongest.")
     ] = False,
@@ -234,17 +281,28 @@ def why(
 
     \b
     Example: whyso why students.whyso next_year.csv --row 3
+             whyso why students.whyso next_year.csv --row 3 --change attendance
     """
     from whyso.tables.cells import read_cells
+    from whyso.workflow.loading import load_scorer
 
+    changing: dict[str, Any] = {"change": change or (), "to": to} if change or to else {}
     with progress():
-        loaded, cells = whyso.load(model), read_cells(table, encoding=encoding, sheet=sheet)
-        reason = loaded.why(
-            cells, None if row is None else row - 1, id=id, join=join or (), dates=dates
+        loaded = load_scorer(model, "--change") if changing else whyso.load(model)
+        cells, place = (
+            read_cells(table, encoding=encoding, sheet=sheet),
+            None if row is None else row - 1,
         )
+        reason = loaded.why(cells, place, id=id, join=join or (), dates=dates, **changing)
     if as_json:
         say_json(reason.to_dict())
-        return
-    say_why(reason, max_children=10**6 if everything else _REASONS_SHOWN, max_claims=10**6)
-    if any("points" in one.data for one in reason.because):
-        say("Points are the exact contributions to the log-odds, rescaled in proportion.")
+    else:
+        say_why(
+            reason,
+            max_children=10**6 if everything or changing else _REASONS_SHOWN,
+            max_claims=10**6,
+        )
+        if remark := _REMARKS.get(str(reason.data.get("scale", reason.kind))):
+            say(remark)
+    if reason.kind == "no change":
+        raise typer.Exit(ANSWER_IS_NO)

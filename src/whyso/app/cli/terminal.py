@@ -48,6 +48,13 @@ def say_why(why: Why, **limits: int) -> None:
         say(claim, first=stem, indent=stem.replace("├─", "│ ").replace("└─", "  "))
 
 
+def say_table(header: list[str], rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    for row in (header, *rows):
+        cells = (cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+        write(printable("  ".join(cells)).rstrip() + "\n")
+
+
 def say_json(value: Any) -> None:
     write(json.dumps(value, indent=2, allow_nan=False, default=str) + "\n")
 

@@ -4,8 +4,12 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.base import is_classifier
 
+from whyso.core.crew import crew_for
 from whyso.core.errors import DataError, OptionError
+from whyso.core.files import StrPath
+from whyso.core.result import Result
 from whyso.learners.estimators.inputs import by_column
 from whyso.learners.estimators.of_trees import TreeEstimator
 from whyso.learners.estimators.parameters import FUNCTION, Allowed, one_of
@@ -13,8 +17,15 @@ from whyso.learners.estimators.staged import StagedClassifier, StagedRegressor
 from whyso.learners.losses import Loss, loss_for
 from whyso.learners.rows import Rows
 from whyso.learners.trees.boosting import BoostingPlan, boost
+from whyso.learners.trees.form import Trees
 
 _AUTO_STOP_ROWS = 10_000
+_ON_WORKERS = {
+    "early_stopping": "False",
+    "warm_start": "False",
+    "class_weight": "None",
+    "categorical_features": "from_dtype",
+}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -84,6 +95,43 @@ class _Boosting(TreeEstimator):
             self._boost(training, validation, self._plan(training, X), warm)
         return self
 
+    def fit_parquet(
+        self, path: StrPath, target: str, *, workers: int | None = None, scheduler: Any = None
+    ) -> Self:
+        """Fit on a Parquet file or folder of numbers, whose rows the workers hold between them.
+
+        It gives the trees that `fit` gives on the same rows.
+        """
+        from whyso.learners.estimators.parquet import Files
+        from whyso.learners.trees.parallel.boosting import boost_parts
+        from whyso.tables.parsing.folders import Folder
+
+        unfit = [
+            name for name, usual in _ON_WORKERS.items() if str(getattr(self, name, usual)) != usual
+        ]
+        if unfit or callable(self.loss):
+            raise OptionError(f"fit_parquet cannot use {[*unfit, 'a loss of your own'][0]}.")
+        files = Files.at(Folder.at(path), target)
+        with crew_for(workers, scheduler) as crew:
+            labels = files.labels(crew) if is_classifier(self) else np.ones(1)
+            head = self._training_rows(files.head[[0] * len(labels)], labels, None)
+            shape = files.folder.rows, self.n_features_in_
+            self._fit_seed, self.n_iter_, self._gains = self._seed(), 0, np.zeros(shape[1])
+            result = boost_parts(
+                files.parts(getattr(self, "classes_", None)),
+                self._loss(head),
+                self._plan(head._replace(X=np.broadcast_to(0.0, shape)), files.head),
+                self._is_category,
+                crew,
+                seed=self._fit_seed,
+                time_limit=self.time_limit,
+            )
+        self._keep(result.unless_interrupted())
+        self.traffic_ = {
+            name: result.stats[name] for name in ("holders", "calls", "histogram_bytes")
+        }
+        return self
+
     def _loss(self, training: Rows) -> Loss:
         raise NotImplementedError
 
@@ -101,7 +149,10 @@ class _Boosting(TreeEstimator):
             seed=self._fit_seed,
             n_jobs=self.n_jobs,
             time_limit=self.time_limit,
-        ).unless_interrupted()
+        )
+        self._keep(result.unless_interrupted())
+
+    def _keep(self, result: Result[Trees]) -> None:
         kept, per_round = result.stats["best_round"], result.answer.n_outputs
         self.n_iter_ += kept
         self.form_ = (

@@ -79,6 +79,7 @@ def _shares(constant: float, terms: list[_Term]) -> Iterator[Why]:
 
 def _terms(form: Linear, output: int, names: Names, x: np.ndarray) -> tuple[float, list[_Term]]:
     constant, terms = form.intercept[output], list[_Term]()
+    own = form.segments.terms(x[None])
     for feature, value in enumerate(x.tolist()):
         first = len(terms)
         levels, blank = form.levels_of(feature)[:, output], form.blanks[feature, output]
@@ -97,7 +98,7 @@ def _terms(form: Linear, output: int, names: Names, x: np.ndarray) -> tuple[floa
             blank += slope * (form.centres[feature] - origin)
             terms.append(_Term(name, slope * unit, slope * (value - origin) if known else 0))
             if feature in form.curves.owners:
-                height = np.ravel(form.curves.at(feature, x[feature : feature + 1]))[output]
+                height = own[feature, 0, output] - slope * (value - form.centres[feature])
                 terms.append(
                     _Term(f"curve({names.feature(feature)})", None, height if known else 0)
                 )

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from whyso.core.why import Why
 from whyso.learners.forms import Form, Stored, check, rows_for
+from whyso.learners.linear.segments import Segments, segments_of
 from whyso.learners.names import Names
+
+_BLOCK_CELLS = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,17 +26,6 @@ class Curves(Stored):
     @classmethod
     def none(cls) -> Self:
         return cls(np.empty(0, np.int64), np.empty(0), np.empty((0, 0)))
-
-    def at(self, feature: int, x: np.ndarray) -> np.ndarray | float:
-        own = slice(*np.searchsorted(self.owners, [feature, feature + 1]))
-        if own.start == own.stop:
-            return 0.0
-        knots, heights = self.knots[own], self.heights[own]
-        if heights.shape[1] == 1:
-            return np.asarray(np.interp(x, knots, heights[:, 0])[:, None])
-        places = np.interp(np.nan_to_num(x), knots, np.arange(len(knots)))
-        below, rises = places.astype(np.intp), np.diff(heights, axis=0, append=heights[-1:])
-        return np.asarray(heights.take(below, 0) + (places - below)[:, None] * rises.take(below, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,16 +90,20 @@ class Linear(Form):
 
     def raw(self, X: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
         # Term by term: a matrix product would round a row differently in another batch.
-        raw = np.tile(self.intercept.astype(np.float64), (len(X), 1))
-        for term in self.terms(rows_for(self, X)):
-            raw += term
+        raw = np.empty((len(X), self.n_outputs))
+        for rows, terms in self._terms(X):
+            # NumPy adds a lone run of numbers in pairs, and all else in order.
+            raw[rows] = terms.sum(axis=0) if terms[0].size > 1 else terms.cumsum(axis=0)[-1]
+        raw += self.intercept
         for _, term in self.products_of(X):
             raw += term
         return raw
 
     def contributions(self, X: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
-        base = np.broadcast_to(self.intercept, (len(X), self.n_outputs))
-        values = np.stack([*self.terms(rows_for(self, X)), base])
+        values = np.empty((self.n_features + 1, len(X), self.n_outputs))
+        values[-1] = self.intercept
+        for rows, terms in self._terms(X):
+            values[:-1, rows] = terms
         for features, term in self.products_of(X):
             for feature in features:
                 values[feature] += term / len(features)
@@ -134,18 +131,14 @@ class Linear(Form):
 
         yield equation(self, output, names, x)
 
-    def terms(self, X: np.ndarray) -> Iterator[np.ndarray]:
-        """Each feature's own term, (rows, outputs)."""
-        for feature, x in enumerate(X.T):
-            levels = self.levels_of(feature)
-            if len(levels):
-                known = (x >= 0) & (x < len(levels))
-                term = levels[np.where(known, x, 0).astype(np.intp)]
-            else:
-                known = np.isfinite(x)
-                term = np.where(known, x - self.centres[feature], 0)[:, None] * self.slopes[feature]
-                term += self.curves.at(feature, x)
-            yield term if known.all() else np.where(known[:, None], term, self.blanks[feature])
+    @cached_property
+    def segments(self) -> Segments:
+        return segments_of(self)
+
+    def _terms(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        X, size = rows_for(self, X), max(512, _BLOCK_CELLS // self.slopes.size)
+        for start in range(0, len(X), size):
+            yield slice(start, start + size), self.segments.terms(X[start : start + size])
 
     def products_of(self, X: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         if len(self.products.factors):

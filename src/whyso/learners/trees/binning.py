@@ -3,7 +3,7 @@
 Bins are only a cache for growing. A finished tree holds real thresholds and category codes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -51,38 +51,58 @@ def bin_rows(
 ) -> Binned:
     """Bin each (rows, columns) array of `parts`, end to end, by bins chosen from the first."""
     n_jobs = n_jobs if parts[0].size > _BLOCK_CELLS else 1
-    bins = _find_bins(parts[0], is_category, max_bins, seed, n_jobs)
-    n_columns, starts = len(bins.sources), np.cumsum([0, *map(len, parts)])
-    by_column = np.empty((n_columns, starts[-1]), np.uint8)
+    X, categories = parts[0], np.flatnonzero(is_category).tolist()
+    counts = in_threads(lambda at: code_rows(X[:, at]), categories, n_jobs)
+    codes = dict(zip(categories, counts, strict=True))
+    bins = find_bins(X, sampled_rows(len(X), seed), len(X), codes, max_bins, n_jobs)
+    starts = np.cumsum([0, *map(len, parts)])
+    by_column = np.empty((len(bins.sources), starts[-1]), np.uint8)
     for X, start in zip(parts, starts.tolist(), strict=False):
-
-        def fill(rows: slice, X: np.ndarray = X, start: int = start) -> None:
-            _fill(np.array(X[rows].T, np.float64, order="C"), bins, by_column, start + rows.start)
-
-        in_blocks(fill, len(X), max(256, _BLOCK_CELLS // n_columns), n_jobs)
+        fill_bins(X, bins, by_column, start, n_jobs)
     return Binned(bins, by_column, bundle(by_column, bins.counts, len(parts[0]) * by_row, n_jobs))
 
 
-def _find_bins(
-    X: np.ndarray, is_category: np.ndarray, max_bins: int, seed: int, n_jobs: int
+def fill_bins(X: np.ndarray, bins: Bins, by_column: np.ndarray, start: int, n_jobs: int) -> None:
+    def fill(rows: slice) -> None:
+        _fill(np.array(X[rows].T, np.float64, order="C"), bins, by_column, start + rows.start)
+
+    in_blocks(fill, len(X), max(256, _BLOCK_CELLS // len(bins.sources)), n_jobs)
+
+
+def sampled_rows(n: int, seed: int) -> np.ndarray | slice:
+    """Those that the bins are chosen from: one from each of many stretches of the table."""
+    if n <= _SAMPLE_ROWS:
+        return slice(None)
+    places = np.arange(_SAMPLE_ROWS) + np.random.default_rng(seed).random(_SAMPLE_ROWS)
+    return np.minimum((places * (n / _SAMPLE_ROWS)).astype(np.intp), n - 1)
+
+
+def code_rows(column: np.ndarray) -> np.ndarray:
+    return np.bincount(column[~np.isnan(column)].astype(np.intp))
+
+
+def find_bins(
+    X: np.ndarray,
+    rows: np.ndarray | slice,
+    n_rows: int,
+    codes: Mapping[int, np.ndarray],
+    max_bins: int,
+    n_jobs: int,
 ) -> Bins:
-    """Choose bins of about equal rows. A column with few values gets a bin for each."""
-    rows: np.ndarray | slice = slice(None)
-    if len(X) > _SAMPLE_ROWS:  # One row from each of so many stretches of the table.
-        places = np.arange(_SAMPLE_ROWS) + np.random.default_rng(seed).random(_SAMPLE_ROWS)
-        rows = np.minimum((places * (len(X) / _SAMPLE_ROWS)).astype(np.intp), len(X) - 1)
-    n, categories = X.shape[1], np.flatnonzero(is_category).tolist()
-    shelves = dict(
-        zip(categories, in_threads(lambda at: _shelves(X[:, at]), categories, n_jobs), strict=True)
-    )
-    extra = [(feature, codes) for feature, own in shelves.items() for codes in own[1:]]
+    """Choose bins of about equal rows. A column with few values gets a bin for each.
+
+    `X[rows]` is the sample of `n_rows`, and `codes` has each category's `code_rows` in them all.
+    """
+    n, shelves = X.shape[1], {feature: _shelves(own) for feature, own in codes.items()}
+    is_category = np.isin(np.arange(n), list(codes))
+    extra = [(feature, shelf) for feature, own in shelves.items() for shelf in own[1:]]
     sources = np.array([*range(n), *(feature for feature, _ in extra)], np.int64)
     edges, centres = np.full((2, len(sources), 256), np.inf)
     counts, is_exact = np.empty(len(sources), np.int64), np.zeros(len(sources), bool)
     firsts = [(feature, own[0]) for feature, own in shelves.items()]
-    for column, codes in [*firsts, *enumerate((codes for _, codes in extra), n)]:
-        edges[column, : len(codes)], counts[column] = codes, len(codes)
-    numbers = np.flatnonzero(~np.asarray(is_category))
+    for column, shelf in [*firsts, *enumerate((shelf for _, shelf in extra), n)]:
+        edges[column, : len(shelf)], counts[column] = shelf, len(shelf)
+    numbers = np.flatnonzero(~is_category)
 
     def find(group: slice) -> None:
         # Neighbouring columns share cache lines, so they are fetched together.
@@ -93,15 +113,14 @@ def _find_bins(
             present = values[: np.searchsorted(values, np.nan)].astype(np.float64)
             runs = np.empty(len(present) + 1, np.int32)
             found = _cut(present, max_bins, edges[column], centres[column], runs)
-            counts[column], is_exact[column] = abs(found), found < 0 and len(X) <= _SAMPLE_ROWS
+            counts[column], is_exact[column] = abs(found), found < 0 and n_rows <= _SAMPLE_ROWS
 
     in_blocks(find, len(numbers), int(np.clip(len(numbers) // n_jobs, 1, 8)), n_jobs)
-    return Bins(sources, edges, centres, counts, np.asarray(is_category)[sources], is_exact)
+    return Bins(sources, edges, centres, counts, is_category[sources], is_exact)
 
 
-def _shelves(column: np.ndarray) -> list[np.ndarray]:
+def _shelves(rows: np.ndarray) -> list[np.ndarray]:
     """The codes that occur, the commonest first, in as many lots as it takes to give each a bin."""
-    rows = np.bincount(column[~np.isnan(column)].astype(np.intp))
     codes = np.argsort(-rows, kind="stable")[: min(np.count_nonzero(rows), MOST_CATEGORIES)]
     return [np.sort(codes[at : at + OTHER]) for at in range(0, max(len(codes), 1), OTHER)]
 

@@ -1,6 +1,6 @@
 """Gradient boosting: add a tree for each output, round after round, while validation improves."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -76,9 +76,38 @@ def boost(
         start.then(trees) if isinstance(start, Trees) else trees,
         run.status,
         stats,
-        lambda: _why(stats),
+        lambda: why_rounds(stats),
         run.steps,
     )
+
+
+def set_steps(grower: Grower, loss: Loss, plan: BoostingPlan) -> None:
+    # Where a hessian nears 0, as for a rare class, a Newton step overshoots by any amount.
+    on_logs = loss.n_classes or loss.name == "poisson"
+    grower.set(
+        loss=LOSSES.index(loss.name),
+        loss_parameter=loss.level,
+        learning_rate=plan.learning_rate,
+        newton_leaves=True,
+        max_step=min(_MOST_NEWTON_STEP * plan.learning_rate, _MOST_LEAF) if on_logs else np.inf,
+    )
+
+
+def grow_round(
+    grower: Grower, plan: BoostingPlan, seed: int, number: int, random: np.random.Generator | None
+) -> Iterator[None]:
+    """Grow a tree for each output, pausing while each is in the grower."""
+    # Keyed by the round, so that a warm start draws what one long fit would have.
+    salt = (seed * 1_000_003 + number) * 0x9E3779B97F4A7C15
+    for output in range(len(grower.space.rows.raw)):
+        if random and plan.column_share < 1:
+            allowed = grower.space.columns.allowed
+            count = max(1, round(plan.column_share * len(allowed)))
+            allowed[:count] = np.sort(random.choice(len(allowed), count, replace=False))
+            grower.set(n_allowed=count)
+        grower.settings["output"] = output
+        grower.grow((salt + output * 0xD1B54A32D192ED03) % 2**63, PACK if output else SLOPES)
+        yield
 
 
 class _Rounds:
@@ -117,16 +146,9 @@ class _Rounds:
         self.lowest = self._validation_loss() if start and loss.name != "huber" else np.inf
         self.earlier = len(start.outputs) // n_outputs if isinstance(start, Trees) else 0
         self.refits = loss.name == "quantile" and not own_slopes
-        # Where a hessian nears 0, as for a rare class, a Newton step overshoots by any amount.
-        on_logs = loss.n_classes or loss.name == "poisson"
-        max_step = min(_MOST_NEWTON_STEP * plan.learning_rate, _MOST_LEAF) if on_logs else np.inf
         self.errors = np.empty(self.n if self.refits else 0)
-        self.grower.set(
-            learning_rate=plan.learning_rate,
-            newton_leaves=not self.refits,
-            max_step=max_step,
-            loss_parameter=loss.level,
-        )
+        set_steps(self.grower, loss, plan)
+        self.grower.set(newton_leaves=not self.refits)
         self.weights = training.weights
         if plan.row_share < 1 or plan.one_side:
             self.weights = np.ones(self.n) if self.weights is None else self.weights
@@ -161,22 +183,13 @@ class _Rounds:
 
     def _round(self) -> None:
         grower, plan, number = self.grower, self.plan, self.earlier + self.done
-        # Keyed by the round, so that a warm start draws what one long fit would have.
-        salt = (self.seed * 1_000_003 + number) * 0x9E3779B97F4A7C15
         sampling = plan.row_share < 1 or plan.one_side or plan.column_share < 1
         random = np.random.default_rng([self.seed, number]) if sampling else None
         self._prepare_slopes()
         if random and self.weights is not None and (plan.row_share < 1 or plan.one_side):
             drawn = self.weights * self._draw_rows(random, number)
             grower.weigh(drawn if drawn.any() else self.weights)
-        for output in range(len(self.baseline)):
-            if random and plan.column_share < 1:
-                allowed = grower.space.columns.allowed
-                count = max(1, round(plan.column_share * len(allowed)))
-                allowed[:count] = np.sort(random.choice(len(allowed), count, replace=False))
-                grower.set(n_allowed=count)
-            grower.settings["output"] = output
-            grower.grow((salt + output * 0xD1B54A32D192ED03) % 2**63, PACK if output else SLOPES)
+        for _ in grow_round(grower, plan, self.seed, number, random):
             if self.refits:
                 from whyso.learners.trees.leaves import refit_quantiles
 
@@ -246,7 +259,7 @@ def _checked(slopes: Any, shape: tuple[int, ...]) -> list[np.ndarray]:
     return [gradient, hessian]
 
 
-def _why(stats: Mapping[str, Any]) -> Why:
+def why_rounds(stats: Mapping[str, Any]) -> Why:
     kept, tried, losses = stats["best_round"], stats["rounds"], stats["validation_loss"]
     if losses and kept:
         claim = (

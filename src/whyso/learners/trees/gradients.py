@@ -143,9 +143,8 @@ def pack_slopes(rows: Rows, settings: Any, scratch: np.ndarray, task: int, n_tas
         for start in range(shard * BLOCK, n_all, n_shards * BLOCK):
             stop = min(start + BLOCK, n)
             weights, order = rows.weights[start:stop], rows.orders[0]
-            sums += _pack(
-                rows.slopes[settings.output, start:stop], weights, settings, start, scratch
-            )
+            own = rows.slopes[settings.output, start:stop]
+            sums += _pack(own, weights, settings, settings.first_row + start, scratch)
             if len(weights):
                 for row in range(len(weights)):
                     order[_at(front)] = order[_at(back - 1)] = start + row

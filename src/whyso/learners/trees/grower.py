@@ -30,7 +30,6 @@ from whyso.learners.trees.workspace import (
     Workspace,
 )
 
-_POOLED_ROWS = 32
 # Below these sizes, handing work to another core costs more than it saves.
 _SHARED_ROWS = 1500
 _SHARED_CELLS = 300
@@ -107,7 +106,7 @@ def _make_nodes(space: Workspace, is_root: bool) -> None:
     if (
         wanted
         and settings.n_free
-        and tree.nodes[large].rows >= _POOLED_ROWS
+        and tree.nodes[large].rows >= settings.pooled_rows
         and (is_root or inherited >= 0)
     ):
         # The larger child's histogram is what remains of its parent's.

@@ -14,6 +14,7 @@ from whyso.learners.trees.binning import Binned
 from whyso.learners.trees.team import helpers, lead
 
 _CELLS_A_THREAD = 12_000
+_POOLED_ROWS = 32
 _MOST_CONSIDERED_CELLS = 20_000_000
 _MOST_WHOLE_WEIGHT = 2**26
 _CRITERIA = {"newton": workspace.NEWTON, "gini": workspace.GINI, "entropy": workspace.ENTROPY}
@@ -51,9 +52,13 @@ class Grown(NamedTuple):
     category_sets: np.ndarray
 
 
+def check_rows(n: int) -> None:
+    if n > workspace.MAX_ROWS:
+        raise DataError(f"There are {n:,} rows, and at most {workspace.MAX_ROWS:,} fit.")
+
+
 def threads_for(X: np.ndarray, n_jobs: int | None) -> int:
-    if len(X) > workspace.MAX_ROWS:
-        raise DataError(f"There are {len(X):,} rows, and at most {workspace.MAX_ROWS:,} fit.")
+    check_rows(len(X))
     return (
         1 if X.size < _CELLS_A_THREAD else min(thread_count(n_jobs), 1 + X.size // _CELLS_A_THREAD)
     )
@@ -77,9 +82,11 @@ class Grower:
         n_outputs: int = 1,
         n_classes: int = 0,
         record: bool = False,
+        n_rows: int | None = None,
     ) -> None:
-        n_columns = len(binned.bins.counts)
-        max_leaves = min(growth.max_leaves or len(y), len(y))
+        """`n_rows` counts those on other machines too."""
+        n_columns, n = len(binned.bins.counts), n_rows or len(y)
+        max_leaves = min(growth.max_leaves or n, n)
         if growth.max_depth and growth.max_depth < 31 and not growth.multiway:
             max_leaves = min(max_leaves, 2**growth.max_depth)
         columns_a_split = min(growth.columns_a_split or n_columns, n_columns)
@@ -105,13 +112,12 @@ class Grower:
             shuffled=growth.shuffled,
             constrained=bool(growth.l1) or bool(np.any(growth.directions)),
             max_leaves=max_leaves,
-            max_depth=min(growth.max_depth or len(y), len(y)),
+            max_depth=min(growth.max_depth or n, n),
             columns_a_split=columns_a_split,
-            considered_depth=len(y)
-            if n_considered == 2 * max_leaves
-            else np.log2(n_considered + 1),
+            considered_depth=n if n_considered == 2 * max_leaves else np.log2(n_considered + 1),
             n_allowed=n_columns,
-            total_count=len(y),
+            total_count=n,
+            pooled_rows=_POOLED_ROWS,
         )
         shared = "random_cuts multiway min_leaf_rows min_split_rows min_leaf_hessian min_gain l1 l2"
         self.set(**{name: getattr(growth, name) for name in shared.split()})

@@ -71,7 +71,7 @@ def _work(space: Workspace, seat: int, job: int, until: int) -> None:
                 atomic_swap(seats, other * APART, _IDLE, _OPEN)
         state = atomic_load(seats, task * APART) if task else _OPEN
         if state == _OPEN and (task == 0 or atomic_swap(seats, task * APART, _OPEN, _TAKEN)):
-            _do(space, task)
+            do_task(space, task)
             if task:
                 atomic_swap(seats, task * APART, _TAKEN, _IDLE)
             looks = 0
@@ -87,7 +87,7 @@ def _work(space: Workspace, seat: int, job: int, until: int) -> None:
 
 
 @subkernel
-def _do(space: Workspace, task: int) -> None:
+def do_task(space: Workspace, task: int) -> None:
     settings = space.settings[0]
     job, n_tasks = settings.job, settings.n_tasks
     if job == SPLITS:

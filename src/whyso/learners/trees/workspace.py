@@ -92,6 +92,8 @@ SETTINGS = _record(
     l2=np.float64,
     columns_a_split=np.int64,
     considered_depth=np.int64,
+    pooled_rows=np.int64,  # A node with fewer builds its histograms fresh.
+    first_row=np.int64,  # Of these rows, among those of all machines: a multiple of BLOCK.
     # Set for each tree.
     loss=np.int64,
     loss_parameter=np.float64,

@@ -10,7 +10,7 @@ from whyso.tables.features.encoder import Encoder, Feature
 from whyso.tables.periods import MONTHS
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_CYCLES = {"hour": 24, "weekday": 7, "month": 12}
+CYCLES = {"hour": 24, "weekday": 7, "month": 12}
 # A part is learned only from dates that come round to it again; otherwise it is just the date.
 _LEAST_SPAN = {
     "date": 0,
@@ -44,7 +44,7 @@ class Date(Encoder, frozen=True):
         return [
             Feature(part, is_cycle=n > 0)
             for part in self.parts
-            for n in range(3 if part in _CYCLES else 1)
+            for n in range(3 if part in CYCLES else 1)
         ]
 
     def encode(self, data: Columns) -> np.ndarray:
@@ -54,10 +54,7 @@ class Date(Encoder, frozen=True):
                 np.clip(seconds, self.first, self.last) if part == "date" else _part(seconds, part)
             )
             features.append(value)
-            if part in _CYCLES:
-                turn = 2 * np.pi * value / _CYCLES[part]
-                # Rounded, so that two hours with the same sine are equal in every bit.
-                features += [np.sin(turn).round(9), np.cos(turn).round(9)]
+            features += waves(value, part) if part in CYCLES else ()
         return np.column_stack(features)
 
     def show_part(self, data: Columns, part: str, value: float) -> str:
@@ -69,6 +66,12 @@ class Date(Encoder, frozen=True):
             return f"{int(value):02}:00"
         names = {"weekday": _WEEKDAYS, "workday": ("no", "yes"), "month": MONTHS}[part]
         return names[int(value)].capitalize() if part == "month" else names[int(value)]
+
+
+def waves(values: np.ndarray, part: str) -> list[np.ndarray]:
+    turn = 2 * np.pi * values / CYCLES[part]
+    # Rounded, so that two hours with the same sine are equal in every bit.
+    return [np.sin(turn).round(9), np.cos(turn).round(9)]
 
 
 def _part(seconds: np.ndarray, part: str) -> np.ndarray:

@@ -11,7 +11,15 @@ from whyso.tables.features.dates import Date, Gap
 from whyso.tables.features.encoder import Encoder, Feature, Lesson
 from whyso.tables.features.means import Means
 from whyso.tables.features.places import Distance, find_places
-from whyso.tables.features.plain import Category, Number, Ordered, Period, common_levels, commonest
+from whyso.tables.features.plain import (
+    Category,
+    Coded,
+    Number,
+    Ordered,
+    Period,
+    common_levels,
+    commonest,
+)
 from whyso.tables.features.unlabelled import Logarithm, Topics
 from whyso.tables.features.words import WordCounts, Words
 from whyso.tables.periods import is_periods
@@ -21,6 +29,7 @@ _MOST_PAIRS = 10
 
 AnyEncoder = (
     Number
+    | Coded
     | Logarithm
     | Category
     | Ordered

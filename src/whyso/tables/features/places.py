@@ -9,7 +9,7 @@ from whyso.tables.columns import Columns
 from whyso.tables.features.encoder import Encoder
 from whyso.tables.names import hints, without_hint
 
-_EARTH_KM = 6371.0
+EARTH_KM = 6371.0
 
 
 class Distance(Encoder, frozen=True):
@@ -48,7 +48,7 @@ class Distance(Encoder, frozen=True):
         lat_a, lon_a, lat_b, lon_b = map(np.radians, degrees)
         across = np.cos(lat_a) * np.cos(lat_b) * np.sin((lon_b - lon_a) / 2) ** 2
         haversine = np.clip(np.sin((lat_b - lat_a) / 2) ** 2 + across, 0, 1)
-        return np.asarray(2 * _EARTH_KM * np.arcsin(np.sqrt(haversine)))
+        return np.asarray(2 * EARTH_KM * np.arcsin(np.sqrt(haversine)))
 
 
 def find_places(data: Columns) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ from whyso.tables.columns import Column, Columns
 from whyso.tables.features.encoder import MIN_ROWS, Encoder, Feature
 from whyso.tables.periods import period_values
 
-_LARGEST = 1e30  # Squares and sums of anything below this stay finite.
+LARGEST = 1e30  # Squares and sums of anything below this stay finite.
 _FAR = 3.0  # Times the range of the other values.
 _LEAST_FENCED = 30
 
@@ -20,23 +20,37 @@ class Number(Encoder, frozen=True):
 
     @classmethod
     def fit(cls, column: Column, *, fenced: bool = True) -> Self:
-        present = np.sort(np.clip(column.values[column.present], -_LARGEST, _LARGEST))
+        present = np.sort(np.clip(column.values[column.present], -LARGEST, LARGEST))
         middle = present[(len(present) - 1) // 2] if len(present) else np.nan
         return cls(
             (column.name,), column.show(middle, digits=3), _edges(present) if fenced else None
         )
 
     def encode(self, data: Columns) -> np.ndarray:
-        values = np.clip(data[self.columns[0]].values, -_LARGEST, _LARGEST)
+        values = np.clip(data[self.columns[0]].values, -LARGEST, LARGEST)
         if self.edges and (far := self.unknown(data)).any():
             values[far] = np.clip(values[far], *self.edges)
         return np.asarray(values)
 
     def unknown(self, data: Columns) -> np.ndarray:
-        values, (low, high) = data[self.columns[0]].values, self.edges or (-np.inf, np.inf)
-        return np.asarray(
-            (values < low - _FAR * (high - low)) | (values > high + _FAR * (high - low))
-        )
+        values, (low, high) = data[self.columns[0]].values, self.fences
+        return np.asarray((values < low) | (values > high))
+
+    @property
+    def fences(self) -> tuple[float, float]:
+        """Beyond these a value is far."""
+        low, high = self.edges or (-np.inf, np.inf)
+        return low - _FAR * (high - low), high + _FAR * (high - low)
+
+
+class Coded(Number, frozen=True):
+    """One number stands for a blank, as an imported model was told."""
+
+    blank_code: float
+
+    def encode(self, data: Columns) -> np.ndarray:
+        values = super().encode(data)
+        return np.where(values == self.blank_code, np.nan, values)
 
 
 def _edges(ordered: np.ndarray) -> tuple[float, float] | None:

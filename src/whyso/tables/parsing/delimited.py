@@ -28,23 +28,48 @@ class _Head(NamedTuple):
     fit: float  # The share of rows with that number; 0 if this cannot be the separator.
 
 
+class Layout(NamedTuple):
+    separator: str
+    header: list[str]
+
+
 def read_delimited(text: str, log: Log) -> tuple[pl.DataFrame, str]:
     """The cells of `text`, whose lines end in line feeds, and the separator between them."""
     if not re.search(r'[^\s,;|"]', text):
         return pl.DataFrame(), ","
+    layout, body = find_layout(text, log)
+    return read_rows(body, layout, log), layout.separator
+
+
+def find_layout(text: str, log: Log) -> tuple[Layout, str]:
+    """Also gives the text below the header."""
     hint = re.match(r'"?sep=([ -~\t])"?[,;\t]*\n', text)
     text = text[hint.end() :] if hint else text
     heads = (_split_head(text, mark) for mark in (hint[1] if hint else _SEPARATORS))
     separator, rows, ends, width, _ = max(heads, key=lambda head: head.fit)
     at = grid.find_header(rows)
     grid.note_header(rows, at, log)
-    header, body = rows[at], text[ends[at] :]
+    header = rows[at]
     # A separator may end the header's line alone, or every line but that one.
     if not any(cell.strip() for row in rows[at:] for cell in row[min(width, len(header)) :]):
         closing = sum(len(row) == width for row in rows[at + 1 :]) > 1 or len(header) > width
         header = (header + [""] * width)[:width] if closing else header
+    return Layout(separator, header), text[ends[at] :]
+
+
+def read_rows(body: str, layout: Layout, log: Log, *, first: bool = True) -> pl.DataFrame:
+    """`first` is whether `body` follows the header directly."""
+    separator, header = layout
     check_shape(log.name, body.count("\n"), len(header))
-    return grid.finish(_read_body(body, separator, len(header), log), header, log), separator
+    return grid.finish(_read_body(body, separator, len(header), log), header, log, first=first)
+
+
+def ends_inside_quotes(text: str, separator: str) -> bool:
+    if '"' not in text:
+        return False
+    opening = rf'(?m)(^|\x{ord(separator):02x}) *"'
+    unescaped = pl.Series([text]).str.replace_all('""', "", literal=True)
+    return bool(unescaped.str.replace_all(opening + '[^"]*"', "${1}x").str.contains(opening).item())
 
 
 def _split_head(text: str, separator: str) -> _Head:

@@ -3,26 +3,50 @@
 import datetime as dt
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any
 
 import polars as pl
 
-from whyso.core.errors import DataError
+from whyso.core.errors import DataError, FileError
 from whyso.tables.parsing import grid
 from whyso.tables.parsing.grid import Log
 from whyso.tables.parsing.limits import check_shape
+from whyso.tables.parsing.words import as_text
 
 
 def read_parquet(data: bytes, log: Log) -> pl.DataFrame:
-    try:
+    with parquet_errors(log.name):
         scan = pl.scan_parquet(io.BytesIO(data))
         check_shape(log.name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         frame = scan.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        raise DataError(f"{log.name} is a damaged Parquet file. Export it again.") from None
     return from_polars(frame, log)
+
+
+@contextmanager
+def parquet_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, PermissionError):
+        raise FileError(f"Cannot read {name}. On a cluster, each worker needs it too.") from None
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        raise DataError(f"{name} is a damaged Parquet file. Export it again.") from None
+
+
+def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """One below the other. A column whose dtypes differ becomes text, which loses nothing."""
+    dtypes: dict[str, set[pl.DataType]] = {}
+    for frame in frames:
+        for name, dtype in frame.schema.items():
+            dtypes.setdefault(name, set()).update([dtype] * (dtype != pl.Null))
+    mixed = [name for name, own in dtypes.items() if len(own) > 1]
+    alike = [
+        frame.with_columns(as_text(frame[name]) for name in mixed if name in frame.columns)
+        for frame in frames
+    ]
+    return pl.concat(alike, how="diagonal_relaxed")
 
 
 def from_polars(frame: pl.DataFrame, log: Log) -> pl.DataFrame:

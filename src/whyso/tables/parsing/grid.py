@@ -112,7 +112,9 @@ def has_values(frame: pl.DataFrame) -> pl.Series:
     return frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
 
 
-def finish(body: pl.DataFrame, header: Sequence[str], log: Log) -> pl.DataFrame:
+def finish(
+    body: pl.DataFrame, header: Sequence[str], log: Log, *, first: bool = True
+) -> pl.DataFrame:
     """Name the text columns of `body`, less empty margins and the rows that are not data."""
     kept = [i for i, column in enumerate(body) if header[i].strip() or column.count()]
     body = body[:, kept]
@@ -126,7 +128,7 @@ def finish(body: pl.DataFrame, header: Sequence[str], log: Log) -> pl.DataFrame:
     if body.height > 2 and _is_totals(body):
         log.warnings.append(f"Row {body.height} holds the totals of the others, and was left out.")
         body = body.head(-1)
-    if body.height > 2 and _is_units(body.row(0), body.row(1)):
+    if first and body.height > 2 and _is_units(body.row(0), body.row(1)):
         log.warnings.append("The row below the header holds units, and was left out.")
         body = body.slice(1)
     return body

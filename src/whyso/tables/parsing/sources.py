@@ -6,7 +6,10 @@ import os
 import re
 import sys
 import zlib
-from typing import BinaryIO
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, BinaryIO, TextIO
 
 from whyso.core.errors import DataError, FileError, OptionError
 from whyso.core.files import StrPath, reading
@@ -14,6 +17,7 @@ from whyso.tables.parsing import limits
 from whyso.tables.parsing.grid import Log
 
 _CHUNK = 2**24
+_GZIP = b"\x1f\x8b"
 # Those that tables are saved in. Given them all, chardet takes French names for Baltic ones.
 _ENCODINGS = (
     "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 mac-roman cp850 cp874 koi8-r "
@@ -24,7 +28,7 @@ _FENCE = re.compile(r"\s*```\w*\n")
 
 def load(path: StrPath, log: Log) -> bytes:
     """The bytes of `path`, unpacked if they are gzip."""
-    try:
+    with _failing_clearly(log):
         if path == "-":
             data = _drain(sys.stdin.buffer, log)
         else:
@@ -32,13 +36,45 @@ def load(path: StrPath, log: Log) -> bytes:
                 size = os.fstat(file.fileno()).st_size
                 limits.check_bytes(log.name, size)
                 data = _drain(file, log, max(size, _CHUNK))
-        if data.startswith(b"\x1f\x8b"):
+        if data.startswith(_GZIP):
             data = _drain(gzip.GzipFile(fileobj=io.BytesIO(data)), log)
+    return data
+
+
+@contextmanager
+def unpacked(path: StrPath, log: Log) -> Iterator[Any]:
+    """The same as a stream, of any length."""
+    with _failing_clearly(log), reading(path) as file:
+        is_packed = file.read(2) == _GZIP
+        file.seek(0)
+        yield gzip.GzipFile(fileobj=file) if is_packed else file
+
+
+@contextmanager
+def text_stream(path: StrPath, encoding: str | None, log: Log) -> Iterator[TextIO]:
+    """A file too large to hold, as text whose lines end in line feeds."""
+    if encoding is None:
+        with unpacked(path, log) as file:  # Plain ASCII says nothing of the encoding.
+            chunks = iter(lambda: file.read(_CHUNK // 16) + file.readline(_CHUNK), b"")
+            telling = (chunk for at, chunk in enumerate(chunks) if not at or not chunk.isascii())
+            encoding = _detected(b"".join(islice(telling, 16)), log)
+    with unpacked(path, log) as file:
+        try:
+            yield io.TextIOWrapper(file, _known(encoding))
+        except UnicodeError:
+            raise DataError(
+                f"{log.name} is not {encoding} text throughout. Name its encoding with --encoding."
+            ) from None
+
+
+@contextmanager
+def _failing_clearly(log: Log) -> Iterator[None]:
+    try:
+        yield
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise DataError(f"{log.name} is a damaged or cut-off gzip file. Copy it again.") from None
     except OSError as error:
         raise FileError(f"Cannot read {log.name}: {error.strerror}. Copy it again.") from None
-    return data
 
 
 def _drain(stream: BinaryIO | gzip.GzipFile, log: Log, step: int = _CHUNK) -> bytes:
@@ -49,27 +85,36 @@ def _drain(stream: BinaryIO | gzip.GzipFile, log: Log, step: int = _CHUNK) -> by
     return b"".join(chunks)
 
 
-def decode(data: bytes, encoding: str | None, log: Log) -> str:
-    """`data` as text whose lines end in line feeds."""
-    if encoding is None:
-        import chardet
+def _detected(data: bytes, log: Log) -> str:
+    import chardet
 
-        encoding = chardet.detect(
-            data, max_bytes=len(data), include_encodings=_ENCODINGS.split(), compat_names=False
-        )["encoding"]
-        if encoding is None:
-            raise DataError(
-                f"{log.name} is a binary file, not a table. "
-                "Give CSV, TSV, JSON Lines, Parquet or xlsx."
-            )
-        if not encoding.startswith("utf-8") and not data.isascii():
-            log.notes.append(f"Read the text as {encoding}. If it looks wrong, give --encoding.")
+    encoding = chardet.detect(
+        data, max_bytes=len(data), include_encodings=_ENCODINGS.split(), compat_names=False
+    )["encoding"]
+    if encoding is None:
+        raise DataError(
+            f"{log.name} is a binary file, not a table. Give CSV, TSV, JSON Lines, Parquet or xlsx."
+        )
+    if not encoding.startswith("utf-8") and not data.isascii():
+        log.notes.append(f"Read the text as {encoding}. If it looks wrong, give --encoding.")
+    return encoding
+
+
+def _known(encoding: str) -> str:
     try:
-        text = data.decode(encoding)
-    except LookupError:
+        "a".encode(encoding)
+    except (LookupError, ValueError):
         raise OptionError(
             f"There is no encoding {encoding!r}. Try utf-8, cp1252, gb18030 or big5."
         ) from None
+    return encoding
+
+
+def decode(data: bytes, encoding: str | None, log: Log) -> str:
+    """`data` as text whose lines end in line feeds."""
+    encoding = _detected(data, log) if encoding is None else _known(encoding)
+    try:
+        text = data.decode(encoding)
     except UnicodeError as error:
         at = getattr(error, "start", 0)
         line = data.count(b"\n", 0, at) + 1

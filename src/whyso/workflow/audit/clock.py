@@ -27,6 +27,11 @@ class Clock(NamedTuple):
     def name(self) -> str:
         return self.shown.name
 
+    @property
+    def moments(self) -> np.ndarray:
+        """The times on one scale, whether the column was found or named."""
+        return period_values(self.shown) if self.shown.is_words else self.shown.values
+
 
 def named_clock(column: Column) -> Clock:
     """The column that the user says is the time."""

@@ -198,6 +198,16 @@ def without_slips(data: Dataset) -> tuple[Dataset, list[Finding]]:
     return data.take(np.flatnonzero(~slips)), [Finding("slips", [name], "noted", message, [found])]
 
 
+def slip_limits(data: Dataset) -> tuple[float, float]:
+    """Where slips begin, for more rows like these, of which a sample may show none."""
+    y = without_slips(data)[0].y
+    low, high = np.quantile(y, [0.02, 0.98], method="nearest")
+    reach = max(
+        _SLIP * (high - low), 20 * (y.max() - high), 20 * (low - y.min()), 1e3 * data.has_classes
+    )
+    return float(low - reach), float(high + reach)
+
+
 def _outlying_targets(data: Dataset) -> Iterator[Finding]:
     low, middle, high = np.quantile(data.y, [0.02, 0.5, 0.98])
     beyond = np.maximum(data.y - high, low - data.y)

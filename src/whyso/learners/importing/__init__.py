@@ -1,0 +1,1 @@
+"""Models that other libraries fitted, in our forms. None of those libraries is imported."""

@@ -1,0 +1,1 @@
+"""Bring in a model that another library fitted."""
