@@ -23,10 +23,13 @@ AREAS = (
     "grouping",
     "labels",
     "command",
+    "monitoring",
+    "serving",
+    "scale",
 )
 PACKAGES = (
     "whyso numba numpy polars scikit-learn scikit-learn-intelex lightgbm xgboost xgboost-cpu "
-    "woodelf-explainer"
+    "woodelf-explainer distributed fastapi uvicorn"
 )
 
 

@@ -27,7 +27,7 @@ def _whyso(arguments: str, **environment: str) -> None:
     )
 
 
-def _made_up(rows: int, columns: int, n_classes: int) -> pl.DataFrame:
+def made_up(rows: int, columns: int, n_classes: int) -> pl.DataFrame:
     data = synthetic(rows, columns, n_classes, columns // 5)
     frame = pl.DataFrame(data.X.astype(float).round(3), orient="row")
     words = ("kind " + pl.nth(data.categories).cast(int).cast(str)).name.keep()
@@ -49,7 +49,7 @@ def _help() -> Entry:
 
 
 def _first_run() -> Entry:
-    _made_up(10_000, 20, 2).write_csv(Path(_WORK.name, "table.csv"))
+    made_up(10_000, 20, 2).write_csv(Path(_WORK.name, "table.csv"))
     return Entry(lambda: _whyso(_LEARN, WHYSO_CACHE=tempfile.mkdtemp(dir=_WORK.name)))
 
 
@@ -63,7 +63,7 @@ def _audit(rows: int, n_classes: int) -> Entry:
     from whyso.workflow.questions import with_stakes
     from whyso.workflow.selection import Trials
 
-    frame = _made_up(rows, 50, n_classes)
+    frame = made_up(rows, 50, n_classes)
     frame = frame.with_columns(
         leak=frame["outcome"] + np.random.default_rng(0).normal(0, 0.1, rows)
     )
@@ -84,14 +84,14 @@ def _case(name: str, work: Callable[[], Entry], target: str = "", repeats: int =
 
 
 _TABLES = {
-    "10,000 x 20, 2 classes": partial(_made_up, 10_000, 20, 2),
-    "10,000 x 20, 4 classes": partial(_made_up, 10_000, 20, 4),
-    "10,000 x 20, a number": partial(_made_up, 10_000, 20, 0),
+    "10,000 x 20, 2 classes": partial(made_up, 10_000, 20, 2),
+    "10,000 x 20, 4 classes": partial(made_up, 10_000, 20, 4),
+    "10,000 x 20, a number": partial(made_up, 10_000, 20, 0),
     "10,000 hotel rows": partial(_sample, "hotel-bookings.csv.gz", "is_canceled", 10_000),
     "10,000 diamonds": partial(_sample, "diamonds.csv.gz", "price", 10_000),
 }
 _PREDICT = "predict table.whyso table.csv --out out.csv"
-_LARGE = partial(_made_up, 100_000, 20, 2)
+_LARGE = partial(made_up, 100_000, 20, 2)
 CASES = [
     _case("--help", _help, "0.3 s"),
     *(
@@ -104,7 +104,7 @@ CASES = [
     ),
     _case(
         "why, 10,000 x 20",
-        partial(_command, partial(_made_up, 10_000, 20, 2), "why table.whyso table.csv --row 7"),
+        partial(_command, partial(made_up, 10_000, 20, 2), "why table.whyso table.csv --row 7"),
     ),
     _case("learn, 100,000 x 20", partial(_command, _LARGE, _LEARN), repeats=1),
     _case("predict, 100,000 x 20", partial(_command, _LARGE, _PREDICT), repeats=1),

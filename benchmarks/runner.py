@@ -73,8 +73,8 @@ def outcome(case: str, target: str, contestants: dict[str, Any]) -> dict[str, An
 
 def summary(result: dict[str, Any]) -> str:
     if "figures" in result:  # It is no race.
-        figures = "  ".join(f"{name} {value:.3f}" for name, value in result["figures"].items())
-        return f"{result['case']:18}{figures}"
+        figures = "  ".join(f"{name} {value:,.5g}" for name, value in result["figures"].items())
+        return f"{result['case']:18} {figures}"
     lines = [result["case"] + (f"  (target: {result['target']})" if result["target"] else "")]
     for name, own in result["contestants"].items():
         if "unavailable" in own:

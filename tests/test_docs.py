@@ -32,7 +32,7 @@ def test_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch, capsy
             continue
         for example in code.split("$ whyso ")[1:]:
             command, shown = example.split("\n", 1)
-            assert run(shlex.split(command)) == 0
+            assert run(shlex.split(command, comments=True)) == int(command.endswith("# exits 1"))
             printed = skeleton(capsys.readouterr().out)
             for passage in shown.split("...\n"):
                 assert skeleton(passage) in printed

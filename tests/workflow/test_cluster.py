@@ -16,7 +16,7 @@ from whyso.core.errors import ClusterError, DataError, OptionError
 from whyso.core.progress import Watcher, watched_by
 from whyso.learners import BoostingClassifier
 from whyso.tables import parts
-from whyso.workflow import scale
+from whyso.workflow import portfolio, scale
 
 
 @pytest.fixture(scope="module")
@@ -103,6 +103,7 @@ def test_boosting_gives_the_same_trees_though_a_worker_dies(client, tmp_path):
 def test_a_table_too_large_to_gather_is_learned_from_in_full(client, tmp_path, monkeypatch):
     monkeypatch.setattr(scale, "MOST_GATHERED_ROWS", 5000)
     monkeypatch.setattr(scale, "SAMPLE_ROWS", 500)
+    monkeypatch.setattr(portfolio, "_PLAIN", portfolio._PLAIN._replace(leaves=12, rounds=60))
     table, new = customers(12_000), customers(3000, seed=1)
     table = table.with_columns(pl.when(pl.int_range(12_000) % 12 > 0).then("outcome"))
     folder = as_folder(table, tmp_path / "rows")

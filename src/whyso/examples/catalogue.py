@@ -34,6 +34,7 @@ EXAMPLES = {
         (
             "whyso learn school.csv --target failed --cost miss=5,false-alarm=1",
             "whyso predict school.whyso school_next_year.csv --out at_risk.csv",
+            "whyso monitor school.whyso school_next_year.csv --outcomes school_results.csv",
             "whyso why school.whyso school_next_year.csv --row 1",
         ),
     ),

@@ -10,7 +10,10 @@ _SUPPORT = {"Parent": 0.0, "Tutor": -0.3, "None": 0.5}
 
 
 def school_tables(seed: int) -> dict[str, pl.DataFrame]:
-    """Three years with their outcomes, and a fourth without. `catch_up_class` is a leak."""
+    """Three years with their outcomes, and a fourth without. `catch_up_class` is a leak.
+
+    The fourth's outcomes come apart, and so does a copy of it in which a rate became a percentage.
+    """
     random = np.random.default_rng(seed)
     n = _PUPILS_A_GRADE * (len(_GRADES) + len(_YEARS) - 1)
     ability, diligence = random.normal(size=(2, n))
@@ -45,4 +48,10 @@ def school_tables(seed: int) -> dict[str, pl.DataFrame]:
         years.append(
             pl.DataFrame(columns).with_columns(pl.col("quiz_1", "quiz_2").cast(int, strict=False))
         )
-    return {"school.csv": pl.concat(years[:-1]), "school_next_year.csv": years[-1].drop("failed")}
+    later = years[-1].drop("failed")
+    return {
+        "school.csv": pl.concat(years[:-1]),
+        "school_next_year.csv": later,
+        "school_results.csv": years[-1].select("pupil_id", "failed"),
+        "school_new_platform.csv": later.with_columns((pl.col("homework_rate") * 100).round()),
+    }

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 import pytest
 from made_up import customers
-from planted_faults import plant
 from sklearn.metrics import r2_score, roc_auc_score
 
 import whyso
+from benchmarks.faults import plant
 from whyso.core.errors import DataError
 
 SAVED = Path(__file__).parents[2] / "saved"

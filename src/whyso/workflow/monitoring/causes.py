@@ -18,9 +18,11 @@ from whyso.workflow.monitoring.reference import BLANK, STRANGE, Distribution, me
 
 Kind = Literal["missing", "blank", "unit", "constant", "new values", "renamed", "swapped", "shift"]
 
-_GROSS = 0.5  # A change to this share of the rows is an alarm in any column.
+_GROSS = {"shift": 0.5, "blank": 0.25, "new values": 0.25}  # Shares of the rows.
 _LEAST_STRANGE = 0.02
+_LEAST_SPIKE = 0.15
 _MOST_PAIRED = 12
+_MANY_VALUES = 15
 
 
 class Suspect(NamedTuple):
@@ -32,7 +34,8 @@ class Suspect(NamedTuple):
 
     @property
     def is_gross(self) -> bool:
-        return self.share >= _GROSS
+        """Then it is an alarm whatever its effect: something upstream is broken."""
+        return self.share >= _GROSS.get(self.kind, 0)
 
 
 @dataclass(frozen=True)
@@ -223,8 +226,13 @@ def _spike(case: Case) -> Suspect | None:
     cell = int((case.shares - case.old_shares).argmax())
     distinct, rows = np.unique(case.column.values[case.cells == cell], return_counts=True)
     is_new = case.shares[cell] > max(4 * case.old_shares[cell], LEAST_GAP + case.old_shares[cell])
-    has_many = len(set(case.old.points)) > 15
-    if len(rows) and is_new and has_many and rows.max() >= max(5, 0.7 * rows.sum()):
+    has_many = len(set(case.old.points)) > _MANY_VALUES
+    if (
+        len(rows)
+        and is_new
+        and has_many
+        and rows.max() >= max(5, 0.7 * rows.sum(), _LEAST_SPIKE * len(case.cells))
+    ):
         return _coded(case, distinct[rows.argmax()])
     return None
 
@@ -255,42 +263,47 @@ def _constant(case: Case) -> Suspect | None:
 
 
 def _strangers(case: Case) -> Suspect | None:
-    old, share = case.old, case.shares[STRANGE + 1]
-    expected = max(old.strangers, case.old_shares[STRANGE + 1])
-    enough = min(_LEAST_STRANGE + expected, 2 * LEAST_GAP, 0.9 * (1 - expected))
+    old, judge, share = case.old, case.judge, case.shares[STRANGE + 1]
     strange = case.cells == old.n_cells + STRANGE
-    if share - expected < max(enough, 0.01) or not strange.any():
+    if not strange.any():
         return None
-    is_real = case.judge.is_real
-    if not is_real(case.counts[STRANGE], case.rows, expected * case.old_rows, case.old_rows):
-        return None
+    expected = max(old.strangers, case.old_shares[STRANGE + 1])
+    enough = np.clip(min(_LEAST_STRANGE + expected, 0.9 * (1 - expected)), 0.01, 2 * LEAST_GAP)
+    are_many = share - expected >= enough and judge.is_real(
+        case.counts[STRANGE], case.rows, expected * case.old_rows, case.old_rows
+    )
     rows = case.column.take(strange).level_rows()
-    codes = [at for at in np.argsort(-rows, kind="stable") if rows[at]]
-    new = case.column.levels.spellings.gather(codes).to_list()
-    shares = rows[codes] / case.column.present.sum()
+    codes = np.argsort(-rows, kind="stable")[: np.count_nonzero(rows)]
+    spellings = case.column.levels.spellings
+    new = dict(zip(spellings.gather(codes), rows[codes] / case.column.present.sum(), strict=True))
     gone = {
         level: case.old_shares[at]
         for at, level in enumerate(old.levels)
         if not case.counts[at] and case.old_shares[at] * case.rows >= 3
     }
-    pairs = _renamings(dict(zip(new, shares, strict=True)), gone)
-    if not pairs or sum(shares[new.index(one)] for one in pairs) < share / 2:
-        cause = (
-            f"{case.name} has values that the model never learned in {percent(share)} of the "
-            f"rows, against {percent(expected)} expected: {_quoted(new)}."
-        )
-        wanted = np.maximum(case.old_shares - case.shares, 0)
-        return Suspect(
-            case.name, "new values", cause, share - expected, case.redrawn(strange, wanted)
-        )
-    cause = (
-        f"{case.name} no longer has {_quoted(list(pairs.values()))}, and has "
-        f"{_quoted(list(pairs))} "
-        f"in {percent(share)} of the rows: renamed?"
+    pairs = _renamings(new, gone)
+    moved, lost = sum(new[one] for one in pairs), sum(gone[one] for one in pairs.values())
+    # Among many rare levels, a renamed one shows only in that its old name is gone.
+    are_gone = lost >= _LEAST_STRANGE + judge.usual(old, case.rows) and judge.is_real(
+        0, case.rows, lost * case.old_rows, case.old_rows
     )
-    spelt = case.column.levels.spellings.gather(case.column.values[strange].astype(int))
-    repaired = case.with_levels(strange, spelt.replace(pairs).to_list())
-    return Suspect(case.name, "renamed", cause, 1.0, repaired)
+    if (are_many and moved >= share / 2) or (are_gone and not are_many):
+        cause = (
+            f"{case.name} no longer has {_quoted(list(pairs.values()))}, and has "
+            f"{_quoted(list(pairs))} in {percent(moved)} of the rows: renamed?"
+        )
+        spelt = spellings.gather(case.column.values[strange].astype(int)).replace(pairs)
+        return Suspect(
+            case.name, "renamed", cause, moved, case.with_levels(strange, spelt.to_list())
+        )
+    if not are_many:
+        return None
+    cause = (
+        f"{case.name} has values that the model never learned in {percent(share)} of the rows, "
+        f"against {percent(expected)} expected: {_quoted(list(new))}."
+    )
+    repaired = case.redrawn(strange, np.maximum(case.old_shares - case.shares, 0))
+    return Suspect(case.name, "new values", cause, (share - expected) / (1 - expected), repaired)
 
 
 def _renamings(new: dict[str, float], gone: dict[str, float]) -> dict[str, str]:
@@ -354,7 +367,7 @@ def _shift_sentence(case: Case, ordered: np.ndarray) -> str:
             f"{subject_} has shifted: its median is {shown(now[1])}, against {shown(before[1])} in "
             "training."
         )
-    if len(set(case.old.points)) > 15 and moved.any():
+    if len(set(case.old.points)) > _MANY_VALUES and moved.any():
         return (
             f"{subject_} has shifted: most rows lie from {shown(now[0])} to {shown(now[2])}, "
             f"against {shown(before[0])} to {shown(before[2])} in training."

@@ -25,6 +25,7 @@ _MOST_LEVELS = 50
 _LEAST_STRETCH_ROWS = 30
 _MOST_STRETCHES = 2048
 _CALENDAR = {"year", "yr", "season", "quarter", "month", "mnth", "week", "weekday", "day", "hour"}
+_SHORT_CYCLES = {"weekday", "day", "hour"}  # With a clock, their wander tells how they move.
 
 
 class Distribution(Struct, frozen=True):
@@ -73,7 +74,7 @@ class Distribution(Struct, frozen=True):
     def wander_in(self, share: float, *, blanks: bool = False) -> float:
         """For a stretch that is `share` of the training period."""
         known = self.blank_wander if blanks else self.wander
-        halvings = -np.log2(max(share, 1e-9))
+        halvings = 0.5 - np.log2(max(share, 1e-9))  # On the short side, where it wanders more.
         return float(np.interp(halvings, np.arange(1, len(known) + 1), known)) if known else 0.0
 
 
@@ -126,10 +127,9 @@ def distributions(
     found = []
     for name in features.columns:
         column, words = columns[name], words_of(name)
-        is_calendar = bool(words) and words[-1] in _CALENDAR and "per" not in words
-        one = Distribution(
-            name, is_time=name in (*clocks, *periods) or (is_calendar and not in_time)
-        )
+        cycles = _CALENDAR - _SHORT_CYCLES if in_time else _CALENDAR
+        is_calendar = bool(words) and words[-1] in cycles and "per" not in words
+        one = Distribution(name, is_time=is_calendar or name in (*clocks, *periods))
         strange = strange_rows(features, columns, name)
         if strange is None:
             one = replace(one, points=_points(measured(column)))

@@ -4,9 +4,15 @@ from whyso.display import charts
 from whyso.display.page import render_page
 from whyso.workflow.monitoring.outcome import Monitoring
 
+_LEAST_DRAWN_ROWS = 30
+
 
 def render_report(found: Monitoring) -> str:
-    card, promise, periods = found.card, found.card.promise(), found.periods[1:] or found.periods
+    card, promise = found.card, found.card.promise()
+    # A handful of rows can score anything, and would flatten the chart.
+    periods = [one for one in found.periods[1:] if one.rows >= _LEAST_DRAWN_ROWS] or found.periods[
+        :1
+    ]
     states = {one.column: "Changed a little" for one in found.changes}
     states |= {one.column: "Alarm" for one in found.alarms}
     return render_page(
