@@ -26,6 +26,7 @@ AREAS = (
     "monitoring",
     "serving",
     "scale",
+    "lab",
 )
 PACKAGES = (
     "whyso numba numpy polars scikit-learn scikit-learn-intelex lightgbm xgboost xgboost-cpu "

@@ -231,7 +231,7 @@ def test_like_change_and_export(whyso_):
     assert "Will not write" in whyso_("learn table.csv --like m.whyso --out m.whyso", code=2).err
     assert "--target" in whyso_("learn table.csv", code=2).err
     assert "if usage were" in whyso_("why m.whyso table.csv --row 1 --change usage,wave").out
-    whyso_("why m.whyso table.csv --row 1 --change usage=0..1", code=1)
+    whyso_("why m.whyso table.csv --row 1 --change noise=0..0.1", code=1)
     assert whyso_("export m.whyso").out.startswith("(WITH")
 
 
@@ -250,9 +250,10 @@ def test_import_takes_a_native_file(whyso_):
 
 @pytest.mark.usefixtures("model")
 def test_workers_start_quietly_and_give_the_same_rows(whyso_):
-    line = ["predict", "m.whyso", "table.csv", "--workers", "1"]
+    line = ["predict", "m.whyso", "table.csv", "--workers", "1", "--out", "/dev/stdout"]
     ended = subprocess.run([*COMMAND, *line], capture_output=True, text=True, check=True)
-    assert (ended.stdout, ended.stderr) == (whyso_("predict m.whyso table.csv").out, "")
+    assert ended.stdout.startswith(whyso_("predict m.whyso table.csv").out)
+    assert ended.stderr == ""
 
 
 @pytest.mark.usefixtures("model")

@@ -77,6 +77,7 @@ def test_under_a_capacity_the_row_must_pass_the_others():
     [
         (2, {"change": "usge"}, "Did you mean 'usage'"),
         (2, {"change": "usage=lots"}, "Write usage=up"),
+        (2, {"change": "wave=80..90"}, "none of its usual values"),
         (2, {"change": "plan=up"}, "takes no limits"),
         (2, {"to": "yes"}, "--change|already"),
         (2, {"change": "usage", "to": "perhaps"}, "no label"),

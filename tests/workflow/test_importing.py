@@ -233,3 +233,42 @@ def test_what_cannot_be_imported_faithfully_is_refused(tmp_path):
     ]:
         with pytest.raises(error, match=words):
             whyso.import_model(model, **keywords)
+
+
+def test_frames_as_pandas_users_have_them_also_predict_from_their_csv(tmp_path):
+    X, y = table(2)
+    X = X.astype(dict.fromkeys(NUMBERS, "float32")).assign(rich=X["b"] > 0, y=y * 1.0)
+    X["goes out"], X["stars"] = pd.Categorical(y + X.index % 4, ordered=True), X.index % 5
+    X = X[["stars", *X.columns[:-1]]].assign(note=np.where(X["c"] > 0, "a", ""))
+    X.assign(town=X["town"].astype(object).fillna("None")).to_csv(
+        tmp_path / "rows.csv", index=False
+    )
+    steps = make_column_transformer(
+        (StandardScaler(), NUMBERS),
+        (make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder()), ["town"]),
+        (OneHotEncoder(), ["note"]),
+        ("passthrough", ["rich"]),
+        sparse_threshold=0,
+    )
+    for original, rows in [
+        (make_pipeline(steps, xgb("Classifier")), X),
+        (lgb("Classifier"), X.drop(columns=["note", *NUMBERS])),
+    ]:
+        original.fit(rows.drop(columns="y"), rows["y"])
+        model = whyso.import_model(original, rows, target="y")
+        found = model.predict(tmp_path / "rows.csv")
+        np.testing.assert_allclose(
+            found["p_1"], original.predict_proba(rows.drop(columns="y"))[:, 1], atol=2e-5
+        )
+        assert model.monitor(tmp_path / "rows.csv").alarms == []
+
+
+def test_an_import_that_would_differ_from_the_live_original_is_refused():
+    X, y = table(2, words=False)
+    original = lgb("Classifier").fit(X, y)
+    with pytest.raises(DataError, match="would differ from the original"):
+        whyso.import_model(original, X, missing=0)
+    with pytest.raises(DataError, match="far worse than chance"):
+        whyso.import_model(
+            original, X.assign(y=np.where(y, "b", "a")), target="y", labels=["b", "a"]
+        )

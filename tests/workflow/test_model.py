@@ -249,7 +249,10 @@ def test_a_file_of_each_format_version_and_form_still_opens(path, tmp_path):
     predicted = model.predict(rows, reasons=1).select(pl.col(pl.Float64))
     assert predicted[:, 0].to_list() == pytest.approx(pl.read_csv(rows)[path.stem].to_list())
     assert model.why(rows, 0).because
-    model.report(tmp_path / "report.html", **{"table": rows} if "groups" in path.stem else {})
+    if "format-2" in path.stem:
+        assert model.monitor(rows).contrasts
+    shown = model.monitor(rows) if "imported" in path.stem else model
+    shown.report(tmp_path / "report.html", **{"table": rows} if "groups" in path.stem else {})
     assert "usage" in (tmp_path / "report.html").read_text()
 
 

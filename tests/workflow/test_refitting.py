@@ -68,3 +68,12 @@ def test_a_model_of_format_1_is_refitted_with_a_profile():
     new = whyso.learn(table, like=old, drop=absent)
     assert (set(new.columns), new.form.name) == (set(old.columns) - set(absent), "trees")
     assert new.card.reference
+
+
+def test_options_that_are_given_win_and_a_misspelt_one_is_refused():
+    table = customers(500).with_columns((pl.col("outcome") == "yes").cast(int))
+    old = whyso.learn(table, "outcome", learner="linear", cost={"miss": 3})
+    assert whyso.learn(table, like=old, task="regression").task == "regression"
+    assert whyso.learn(customers(500), like=old).card.target.labels == ["no", "yes"]
+    with pytest.raises(DataError, match="Did you mean 'usage'"):
+        whyso.learn(table, like=old, drop="usge")

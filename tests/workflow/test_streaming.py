@@ -94,3 +94,24 @@ def test_a_bad_file_is_named_and_no_input_is_replaced(tmp_path):
     (tmp_path / "rows" / "z.parquet").write_bytes(b"PAR1 cut off")
     with pytest.raises(DataError, match=r"z.parquet is a damaged"):
         learned().monitor("rows")
+
+
+def test_no_file_of_a_folder_is_silently_left_out(tmp_path):
+    (tmp_path / "rows" / "part[1].parquet").rename(tmp_path / "rows" / "part[1]_0")
+    (tmp_path / "other").mkdir()
+    NEW.head(7).rename(str.upper).write_parquet("other/late.parquet")
+    (tmp_path / "rows" / "z").symlink_to(tmp_path / "other")
+    (tmp_path / "rows" / "README.md").write_text("Exported nightly.")
+    assert_frame_equal(learned().predict("rows"), learned().predict(pl.concat([NEW, NEW.head(7)])))
+    with pytest.raises(FileError, match="outside that folder"):
+        learned().predict_to("rows", "rows/out.parquet")
+    NEW.write_csv("rows/more.csv")
+    with pytest.raises(DataError, match=r"more.csv is not Parquet"):
+        learned().monitor("rows")
+
+
+def test_a_long_files_totals_and_end_mark_are_no_rows(tmp_path):
+    (tmp_path / "long.csv").write_text(
+        f"{NEW.write_csv()}Total,{NEW['usage'].sum():.1f},,,,,,\n\x1a"
+    )
+    assert learned().predict_to("long.csv", "out.csv").rows == 3000

@@ -44,9 +44,11 @@ def needs_extra(extra: str, what: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError:
-        raise MissingExtraError(
-            f"{what} needs the extra {extra}: pip install 'whyso[{extra}]'"
-        ) from None
+        raise MissingExtraError(install_hint(extra, what)) from None
+
+
+def install_hint(extra: str, what: str) -> str:
+    return f"{what} needs the extra {extra}: pip install 'whyso[{extra}]'"
 
 
 def listed(names: Iterable[object]) -> str:

@@ -5,14 +5,17 @@ that was already shown becomes a reference back to it.
 """
 
 import json
+import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import escape
+from itertools import repeat
 from typing import Any
 
 from whyso.core.errors import OptionError
 from whyso.core.why import Why
+from whyso.display.charts import BLUE, ORANGE
 from whyso.display.text import printable
 
 MAX_DEPTH = 100  # Browsers and JSON parsers refuse nesting not far beyond this.
@@ -23,6 +26,8 @@ STYLE = """\
 .why li { margin: .25em 0; }
 .why summary { cursor: pointer; }
 .why small { opacity: .7; }
+.why .why-bar { display: inline-block; width: 4em; height: .75em; margin-right: .6em; }
+.why li:has(> .why-bar) { padding-left: 4.6em; text-indent: -4.6em; }
 """
 
 
@@ -113,9 +118,10 @@ def as_html(
     max_children: int = 500,
     open_levels: int = 1,
 ) -> str:
-    def item(line: _Line, depth: int) -> str:
-        claim = escape(line.why.claim) + (f"<small>{line.remark}</small>" if line.remark else "")
-        inner = "".join(item(child, depth + 1) for child in line.children)
+    def item(line: _Line, depth: int, bar: str = "") -> str:
+        claim = bar + escape(line.why.claim)
+        claim += f"<small>{line.remark}</small>" if line.remark else ""
+        inner = "".join(map(item, line.children, repeat(depth + 1), _bars(line.children)))
         if line.omitted:
             inner += f"<li><small>… and {line.omitted:,} more</small></li>"
         if not inner:
@@ -124,6 +130,23 @@ def as_html(
         return f"<li>{details}<summary>{claim}</summary><ul>{inner}</ul></details></li>"
 
     return f'<ul class="why">{item(_outline(why, max_depth, max_claims, max_children), 0)}</ul>'
+
+
+def _bars(lines: list[_Line]) -> Iterator[str]:
+    """Contributions, each against the largest: orange to the right, and blue to the left."""
+    sizes = [
+        one.why.data.get("contribution") if one.why.kind == "contribution" else None
+        for one in lines
+    ]
+    largest = max((abs(size) for size in sizes if isinstance(size, float)), default=0)
+    for size in sizes:
+        if not isinstance(size, float) or not 0 < largest < math.inf:
+            yield ""
+            continue
+        start, stop = sorted((50, round(50 + 50 * size / largest)))
+        colour = ORANGE if size > 0 else BLUE
+        paint = f"#8882 {start}%,{colour} 0 {stop}%,#8882 0"
+        yield f'<span class="why-bar" style="background:linear-gradient(90deg,{paint})"></span>'
 
 
 def for_notebook(why: Why) -> str:

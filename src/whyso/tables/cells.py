@@ -1,7 +1,6 @@
 """Read a table as people save it, up to its header and cells. No kinds are decided here."""
 
 import os
-import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ import polars as pl
 
 from whyso.core.errors import DataError, OptionError, suggest
 from whyso.core.files import StrPath
+from whyso.tables.names import fold_name
 from whyso.tables.parsing import frames, records, sources
 from whyso.tables.parsing.delimited import read_delimited
 from whyso.tables.parsing.folders import Folder
@@ -45,7 +45,7 @@ class Cells:
 
     def find(self, name: str) -> str | None:
         """The column that `name` means: itself, or the only one that differs in case or form."""
-        alike = self._by_folded_name.get(_fold(name), [])
+        alike = self._by_folded_name.get(fold_name(name), [])
         return name if name in alike else alike[0] if len(alike) == 1 else None
 
     def require(self, name: str, purpose: str) -> str:
@@ -60,12 +60,8 @@ class Cells:
     def _by_folded_name(self) -> dict[str, list[str]]:
         columns: dict[str, list[str]] = {}
         for column in self.frame.columns:
-            columns.setdefault(_fold(column), []).append(column)
+            columns.setdefault(fold_name(column), []).append(column)
         return columns
-
-
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFKC", str(name)).strip().casefold()
 
 
 def read_cells(

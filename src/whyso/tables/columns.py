@@ -30,6 +30,9 @@ class Levels:
         return len(self.keys)
 
 
+NO_LEVELS = Levels(pl.Series(dtype=pl.String), pl.Series(dtype=pl.String))
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """`values` holds numbers, seconds since 1970, or positions in `levels`. NaN is missing."""
@@ -43,12 +46,12 @@ class Column:
     @classmethod
     def of(cls, values: pl.Series, kind: Kind, unit: Unit = NO_UNIT) -> Self:
         """From the values that a `Reading` parsed."""
-        name, none = values.name, pl.Series(dtype=pl.String)
+        name = values.name
         if kind in ("number", "date"):
             numbers = (
                 values.dt.epoch("us").to_numpy() / 1e6 if kind == "date" else values.to_numpy()
             )
-            return cls(name, kind, numbers + 0.0, Levels(none, none), unit)
+            return cls(name, kind, numbers + 0.0, NO_LEVELS, unit)
         spelt = values.drop_nulls().alias("spelling").value_counts(name="rows")
         spelt = spelt.with_columns(key=fold(spelt["spelling"]))
         spelt = spelt.sort("key", "rows", "spelling", descending=[False, True, False])

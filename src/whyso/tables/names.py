@@ -1,6 +1,7 @@
 """What a column's name hints at. A hint never decides alone: the values must agree with it."""
 
 import re
+import unicodedata
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-zà-ÿ]+|#")
 
@@ -32,6 +33,12 @@ _HINTS = {
     "latitude": ("lat latitude", "纬度 緯度"),
     "longitude": ("lon lng long longitude", "经度 經度"),
 }
+
+
+def fold_name(name: str) -> str:
+    """Names that differ only in case, spaces or underscores are one name."""
+    spaced = unicodedata.normalize("NFKC", str(name)).replace("_", " ")
+    return " ".join(spaced.split()).casefold()
 
 
 def words_of(name: str) -> list[str]:

@@ -12,10 +12,10 @@ import numpy as np
 import polars as pl
 
 from whyso.core.errors import DataError
-from whyso.core.files import StrPath, reading
+from whyso.core.files import StrPath
 from whyso.tables.cells import WORKBOOK_MARKS, Cells, TableSource, is_folder, read_cells
 from whyso.tables.parsing import delimited, frames, sources
-from whyso.tables.parsing.folders import Folder
+from whyso.tables.parsing.folders import Folder, is_parquet
 from whyso.tables.parsing.grid import Log
 
 Part = Callable[[], Cells]
@@ -48,7 +48,7 @@ def parts_of(
 def as_folder(source: object) -> Folder | None:
     """`source` as Parquet files, if it is a folder or one such file."""
     if isinstance(source, str | os.PathLike) and (
-        is_folder(source) or (_size(source) and _first_bytes(source).startswith(b"PAR1\x15"))
+        is_folder(source) or (_size(source) and is_parquet(source))
     ):
         return Folder.at(source)
     return None
@@ -103,7 +103,7 @@ def _check_columns(folder: Folder, needed: Sequence[str]) -> None:
     header = Cells(folder.name, pl.DataFrame(schema=folder.columns))
     for name in filter(None, map(header.find, needed)):
         for piece in folder.pieces:
-            if name not in piece.columns:
+            if name not in piece.columns.values():
                 raise DataError(
                     f"{piece.path} has no column {name!r}, which the model needs and other files "
                     "have. Add it, or move the file away."
@@ -116,11 +116,6 @@ def _size(path: StrPath) -> int:
         file = Path(path).expanduser()
         return file.stat().st_size if path != "-" and file.is_file() else 0
     return 0
-
-
-def _first_bytes(path: StrPath) -> bytes:
-    with reading(path) as file:
-        return file.read(8)
 
 
 def _is_long_text(path: StrPath) -> bool:
@@ -161,7 +156,7 @@ def _up_to_a_quote(stream: TextIO) -> str:
 
 def _text_cells(text: str, layout: delimited.Layout, whole: Log, line: int | None) -> Cells:
     log = Log(whole.name if line is None else f"{whole.name} (counting from line {line:,})")
-    frame = delimited.read_rows(text, layout, log, first=line is None)
+    frame = delimited.read_rows(text.removesuffix("\x1a"), layout, log, first=line is None)
     place = "" if line is None else f"Counting from line {line:,}: "
     warnings = (*whole.warnings, *(place + warning for warning in log.warnings))
     return Cells(whole.name, frame, tuple(whole.notes), warnings, layout.separator)

@@ -32,7 +32,11 @@ class Reading:
     clock: bool = False  # Times of day or durations, as hours.
     order: DateOrder | None = None  # Of dates like 03/04/2024.
     digits: int = 0  # Of codes like 00123, which lose their zeros in spreadsheets and in pandas.
-    widens: bool = False  # A 32-bit float keeps its exact value, as other libraries take it.
+    # For an imported model. A number is read as its library took it: true is 1, and a 32-bit float
+    # keeps its exact value. A category may have words for a blank, or a level that blanks are.
+    as_imported: bool = False
+    blank_words: tuple[str, ...] = ()
+    blank_level: str | None = None
 
     @property
     def unit(self) -> tuple[str, str]:
@@ -64,13 +68,20 @@ class Reading:
 
     def _words(self, cells: pl.Series) -> pl.Series:
         text = tidy(as_text(cells))
+        text = text.replace(self.blank_words, None) if self.blank_words else text
+        text = text.fill_null(self.blank_level) if self.blank_level else text
         if not self.digits:
             return text
         is_code = text.str.contains("^[0-9]+$").fill_null(False)
         return text.str.zfill(self.digits).zip_with(is_code, text)
 
     def _numbers(self, cells: pl.Series) -> Parsed:
-        cells = cells.cast(pl.Float64) if self.widens and cells.dtype == pl.Float32 else cells
+        if self.as_imported and cells.dtype == pl.Float32:
+            cells = cells.cast(pl.Float64)
+        elif self.as_imported and cells.dtype == pl.String:
+            cells = cells.str.replace(r"(?i)^\s*true\s*$", "1").str.replace(
+                r"(?i)^\s*false\s*$", "0"
+            )
         values = numbers.from_native(cells)
         if values is None:
             cells = as_text(cells)

@@ -177,6 +177,7 @@ def _grave_fault(profile: Profile, column: Column, renamed: bool) -> str | None:
 
 def times(factor: float) -> str:
     """ "100 times" or "1/60 of"."""
+    factor = float(np.clip(factor, 1e-100, 1e100))
     tens = 10.0 ** round(np.log10(factor))
     factor = tens if tens != 1 and 0.7 < factor / tens < 1.4 else factor
     size = max(factor, 1 / factor)
@@ -189,7 +190,7 @@ def unit_factor(column: Column, least: float, middle: float, most: float) -> flo
     sizes = np.abs(column.values[column.present & (column.values != 0)])
     if len(sizes) < 10:
         return None
-    factor = float(np.median(sizes) / middle)
+    factor = float(np.clip(np.quantile(sizes, 0.5, method="lower"), 1e-150, 1e150) / middle)
     outside = ((sizes > 1.1 * most) | (sizes < least / 1.1)).mean()
     change = max(factor, 1 / factor)
     # A column on both sides of 0 has no least size to fall below.

@@ -47,11 +47,11 @@ def what_would_change(
     name: str,
     asked: Sequence[str],
     to: object,
+    before: Scored,
     others: np.ndarray | None,
 ) -> Why:
     """`cells` is the one row. `others` are the rest of its batch's scores, under a capacity."""
     card, columns = model.card, read_batch(model.card, cells, (), dates).columns
-    before = model.score(columns)
     goal, choices = _goal(card, before, to, others), _all_choices(card, columns, asked)
 
     def margins(picks: np.ndarray) -> np.ndarray:
@@ -139,7 +139,6 @@ def _goal(card: Predicting, before: Scored, to: object, others: np.ndarray | Non
         rivals = np.append(np.sort(others)[::-1], -np.inf)
         cut = rivals[places(decision.capacity, len(rivals)) - 1]
         threshold = float(probabilities(np.array([[cut]]))[0, 1])
-        own = int(probabilities(before.raw)[0, 1] >= threshold)
     wanted = [code for code in range(target.n_classes) if code != own]
     if to is not None:
         spelt = [str(label).casefold() for label in target.labels]
@@ -239,6 +238,11 @@ def _number_choices(card: Predicting, column: Column, limit: str) -> Choices:
         values = np.concatenate([np.linspace(low, high, _STEPS), points]).round(decimals)
         values = np.unique(values[(values >= low) & (values <= high)])
     low, high = _bounds(name, limit, own)
+    if ".." in limit and not ((values >= low) & (values <= high)).any():
+        raise OptionError(
+            f"{name}={limit} allows none of its usual values, which run from "
+            f"{column.show(values[0])} to {column.show(values[-1])}."
+        )
     values = values[~((values < low) | (values > high) | (values == own))]
     start = np.median(points) if np.isnan(own) else own
     passed = np.abs(_rank(points, values) - _rank(points, start))

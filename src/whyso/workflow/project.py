@@ -12,7 +12,7 @@ from whyso.core.progress import watcher
 from whyso.core.threads import in_threads, libraries_alone
 from whyso.learners.forms import Form
 from whyso.learners.metrics import headline, headline_name
-from whyso.tables.cells import TableSource, read_cells
+from whyso.tables.cells import Cells, TableSource, read_cells
 from whyso.tables.features.fitted import Features
 from whyso.tables.parsing.folders import Folder
 from whyso.tables.splits import PARTS, Fold, deal, dealt_folds
@@ -57,7 +57,9 @@ class _Fit(NamedTuple):
     score: float
 
 
-def learn(table: TableSource, target: str | None = None, **keywords: Unpack[Keywords]) -> Model:
+def learn(
+    table: TableSource | Cells, target: str | None = None, **keywords: Unpack[Keywords]
+) -> Model:
     """Learn to predict `target` from the other columns of `table`, a path or a frame.
 
     The model comes with an honest score and the audit's findings. docs/learning.md lists the
@@ -195,7 +197,7 @@ def _learn(intake: Intake, crew: Crew, folder: Folder | None, old: Model | None)
     return Model(card, form)
 
 
-def audit(table: TableSource, target: str, **keywords: Unpack[Keywords]) -> Audit:
+def audit(table: TableSource | Cells, target: str, **keywords: Unpack[Keywords]) -> Audit:
     """The findings and the split that `learn` would start from, with quick models for evidence."""
     watcher().stage("Reading the table")
     intake = take_in(table, target, Options.of(keywords))

@@ -19,6 +19,7 @@ from whyso.workflow.findings import finite
 from whyso.workflow.loading import load
 from whyso.workflow.model import Model
 from whyso.workflow.monitoring.keeping import digest
+from whyso.workflow.monitoring.labels import outcomes_in
 from whyso.workflow.options import FILE_ORDER, Options, one_or_many
 
 _LEAST_ROWS = 20
@@ -52,12 +53,12 @@ def keywords_like(card: Card, cells: Cells, given: Mapping[str, Any]) -> dict[st
     given = {
         name: value
         for name, value in given.items()
-        if value is not None and value not in ([], {}, ())
+        if value is not None and not (isinstance(value, list | tuple | dict) and not value)
     }
     asked, tested, target, decision = card.asked, card.evaluation, card.target, card.decision
     if tested.metric == "quantile loss" and not (asked.quantile or given.get("quantile")):
         raise OptionError("The old model's file does not say its quantile. Give --quantile.")
-    if card.joins and not given.get("join") and not all(map(cells.find, card.features.columns)):
+    if card.joins and "join" not in given and not all(map(cells.find, card.features.columns)):
         raise OptionError(
             f"The old model learned with the side tables {listed(one.name for one in card.joins)}. "
             "Give them with --join."
@@ -75,16 +76,18 @@ def keywords_like(card: Card, cells: Cells, given: Mapping[str, Any]) -> dict[st
         )
     time = asked.time or (tested.time if cells.find(tested.time or "") else None)
     used = [*card.features.columns, *card.ids, target.name, time or "", *named["keep"]]
+    used += [*given.get("order", ()), *given.get("kinds", ())]
     used += card.reference.clock if card.reference else []
     spare = set(cells.frame.columns) - set(map(cells.find, used))
 
     def present(names: list[str]) -> list[str]:
         return [name for name in names if cells.find(name) and name not in named["drop"]]
 
+    gone = [name for name in card.features.columns if not cells.find(name) and name not in attached]
     inputs = present(card.features.columns)
     recipe = {
         "task": target.task if target.task != "multiclass" else "classification",
-        "positive": target.labels[1] if target.task == "binary" else None,
+        "positive": _positive(card, cells),
         "time": time,
         "group": asked.group or (tested.group if tested.split == "group" else None),
         "cost": decision.costs and dict(zip(("miss", "false_alarm"), decision.costs, strict=True)),
@@ -96,6 +99,8 @@ def keywords_like(card: Card, cells: Cells, given: Mapping[str, Any]) -> dict[st
         "effort": asked.effort,
         "seed": card.seed,
     }
+    if given.get("task", target.task) != target.task:
+        recipe |= dict.fromkeys(["positive", "cost", "capacity", "loss", "quantile"])
     if "loss" in given or "quantile" in given:
         recipe |= {"loss": None, "quantile": None}
     merged: dict[str, Any] = {
@@ -114,10 +119,18 @@ def keywords_like(card: Card, cells: Cells, given: Mapping[str, Any]) -> dict[st
         | {name: {**old, **given.get(name, {})} for name, old in merged.items()}
         | {
             "keep": [*present(asked.keep), *named["keep"]],
-            "drop": [*sorted(spare), *filter(cells.find, named["drop"])],
+            "drop": [*sorted(spare), *(name for name in named["drop"] if name not in gone)],
             "slices": [*filter(cells.find, asked.slices), *named["slices"]],
         }
     )
+
+
+def _positive(card: Card, cells: Cells) -> object:
+    """The old model's, unless the labels are now spelt otherwise."""
+    if card.target.task != "binary":
+        return None
+    reading = next(one for one in card.readings if one.name == card.target.name)
+    return card.target.labels[1] if (outcomes_in(cells, card.target, reading) == 1).any() else None
 
 
 def _names(given: Any, cells: Cells) -> list[str]:
@@ -133,7 +146,8 @@ def compare(old: Model, plan: Plan, cells: Cells, raw: np.ndarray, dates: str | 
         [str(label).casefold() for label in one.labels] for one in (data.target, old.card.target)
     )
     absent = not all(map(cells.find, old.columns))
-    if len(rows) < _LEAST_ROWS or absent or bool(labels) != bool(old_labels):
+    are_alike = len(set(labels) & set(old_labels)) > 1 or labels == old_labels
+    if len(rows) < _LEAST_ROWS or absent or not are_alike:
         return Comparison(metric, 0 if absent else len(rows), None, None, None, None, unseen)
     tested = replace(cells, frame=cells.frame[data.positions[rows]])
     before = old.score(read_batch(old.card, tested, (), dates).columns).raw

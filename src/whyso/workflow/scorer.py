@@ -151,10 +151,12 @@ class Scorer:
             from whyso.workflow.changes import what_would_change
 
             whole = with_side_tables(self.card, alone, one_or_many(join))[0]
-            return what_would_change(self, whole, dates, name, one_or_many(change), to, others)
+            return what_would_change(
+                self, whole, dates, name, one_or_many(change), to, scored, others
+            )
         return self.explain(batch, scored, name, row=row, ids=ids)
 
-    def monitor(self, table: TableSource, **options: Any) -> "Monitoring":
+    def monitor(self, table: TableSource | Cells, **options: Any) -> "Monitoring":
         """Compare new rows with those that it learned from. See its `alarms`.
 
         `options` are `outcomes`, `by`, `join`, `dates`, `encoding`, `sheet`, `workers` and

@@ -17,7 +17,7 @@ import polars as pl
 from whyso.core.errors import DataError
 from whyso.display.text import clipped
 from whyso.tables.cells import Cells
-from whyso.tables.columns import Column, Levels
+from whyso.tables.columns import NO_LEVELS, Column
 from whyso.tables.features.plain import LARGEST, Number
 from whyso.tables.parsing.frames import from_objects
 from whyso.workflow.batch import cell_flags, encoder_flags, read_column
@@ -28,7 +28,6 @@ _LONGEST_REMEMBERED = 200
 _NUMBERS = (float, int)
 _CELLS = (str, float, int, bool, type(None))
 _ISO = re.compile(r"(?:19|20)\d\d-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?", re.ASCII)
-_NO_LEVELS = Levels(pl.Series(dtype=pl.String), pl.Series(dtype=pl.String))
 
 
 class Fault(NamedTuple):
@@ -125,11 +124,11 @@ class RowReader:
         """A number or an ISO date, of which few come twice."""
         kind = self._readings[name].kind
         if kind == "number" and type(cell) in _NUMBERS and abs(cell) <= LARGEST:
-            return Column(name, kind, np.array([float(cell)]), _NO_LEVELS)
+            return Column(name, kind, np.array([float(cell)]), NO_LEVELS)
         if kind == "date" and type(cell) is str and _ISO.fullmatch(cell):
             with suppress(ValueError):
                 seconds = datetime.fromisoformat(cell).replace(tzinfo=UTC).timestamp()
-                return Column(name, kind, np.array([seconds]), _NO_LEVELS)
+                return Column(name, kind, np.array([seconds]), NO_LEVELS)
         return None
 
     def _column(self, name: str, cells: Cells, numbered: bool) -> Column:

@@ -16,7 +16,7 @@ from whyso.core.crew import crew_for
 from whyso.core.errors import DataError, FileError
 from whyso.core.files import StrPath
 from whyso.core.progress import watcher
-from whyso.tables.cells import Cells, TableSource, read_cells
+from whyso.tables.cells import Cells, TableSource, is_folder, read_cells
 from whyso.tables.parsing.frames import stacked
 from whyso.tables.parsing.words import as_text
 from whyso.tables.parts import Draw, Part, files_of, parts_of
@@ -154,8 +154,13 @@ def write_predictions(
 ) -> Written:
     inputs = [*inputs, *input_files([table, *one_or_many(options.get("join", ()))])]
     check_table_path(out, inputs)
-    target = Path(out).expanduser().resolve()
-    drafts = None if target.exists() and not target.is_file() else target.parent
+    target = Path(out).expanduser()
+    drafts = None if target.exists() and not target.is_file() else target.resolve().parent
+    folder = (
+        Path(table).expanduser() if isinstance(table, str | PathLike) and is_folder(table) else None
+    )
+    if drafts and folder and drafts.is_relative_to(folder.resolve()):
+        raise FileError(f"{out} would be read as rows of {table}. Write it outside that folder.")
     with predictions(model, table, drafts, **options) as found:
         write_parts(found, out, inputs, is_ascii=found.is_ascii)
     return found.written

@@ -290,7 +290,7 @@ def _against_the_old(card: Card) -> Iterator[str]:
     if found.gain is None:
         yield (
             "The two cannot be compared: the table has too few test rows that are new to the old "
-            "model, or lacks a column that it needs."
+            "model, or lacks its columns or its labels."
         )
         return
     old, new, low, high = (

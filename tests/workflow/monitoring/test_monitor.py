@@ -212,3 +212,69 @@ def test_the_profile_holds_no_ones_own_value():
     table = customers(600).with_columns(pl.Series("usage", [987_654.3, *np.arange(599) * 1.37]))
     reference = whyso.learn(table, "outcome", learner="linear").card.reference
     assert max(next(one.points for one in reference.columns if one.name == "usage")) < 1000
+
+
+def patients(n, seed):
+    random = np.random.default_rng(seed)
+    age, voice = (own.repeat(60) for own in random.normal([[65], [1]], [[9], [0.3]], (2, n)))
+    voice = voice + random.normal(0, 0.05, 60 * n)
+    names = np.repeat([f"P{seed}-{at}" for at in range(n)], 60)
+    score = age / 3 + 20 * voice + random.normal(0, 1, 60 * n)
+    return pl.DataFrame(
+        {"patient": names, "age": age.round(), "voice": voice.round(3), "score": score}
+    )
+
+
+def test_a_few_entities_with_many_rows_each_are_a_small_sample():
+    model = whyso.learn(patients(40, 0), "score", group="patient", learner="linear")
+    assert [model.monitor(patients(8, seed).drop("score")).alarms for seed in range(1, 9)] == [
+        []
+    ] * 8
+    damaged = patients(8, 1).with_columns(pl.col("voice") * 100)
+    assert model.monitor(damaged).alarms[0].column == "voice"
+
+
+def test_an_amount_named_for_a_month_is_still_checked():
+    model = whyso.learn(
+        customers().rename({"usage": "use_last_month"}), "outcome", learner="linear"
+    )
+    shifted = new().select(pl.exclude("usage"), use_last_month=USAGE + 15)
+    assert model.monitor(shifted).alarms[0].column == "use_last_month"
+
+
+def test_dates_in_several_columns_make_periods_and_their_gaps_are_watched():
+    def table(start, days, seed):
+        frame, date = seasons(start, days, seed), pl.col("date")
+        sent = date + pl.duration(hours=(10 * pl.col("price")).cast(int))
+        return frame.with_columns(sent=sent, year=date.dt.year(), day=date.dt.day()).drop("price")
+
+    model = whyso.learn(table(0, 400, 0).drop("year", "day"), "sales", learner="linear")
+    found = model.monitor(table(400, 90, 1).with_columns(sent="date").drop("sales"))
+    assert found.alarms[0].column == "time from date to sent"
+    assert (
+        model.monitor(table(400, 90, 1).with_columns(sent=None)).summary()["alarms"][0]["column"]
+        == "sent"
+    )
+    spread = whyso.learn(table(0, 730, 0).drop("date", "sent"), "sales", learner="linear")
+    assert [one.name for one in spread.monitor(table(730, 120, 1)).periods[1:3]] == [
+        "2024-01",
+        "2024-02",
+    ]
+
+
+def test_an_outcome_is_never_given_to_another_years_row():
+    years = [
+        customers(500, seed=seed).with_columns(term=pl.lit(f"{2020 + seed} Q1"))
+        for seed in range(4)
+    ]
+    model = whyso.learn(pl.concat(years[:3]), "outcome", learner="linear", group="ref", time="term")
+    history, later = pl.concat(years).select("ref", "term", "outcome"), years[3].drop("outcome")
+    assert model.monitor(later, outcomes=history).score == pytest.approx(
+        model.monitor(years[3]).score
+    )
+    with pytest.raises(DataError, match="same ref and term"):
+        model.monitor(later, outcomes=history.head(500))
+    with pytest.raises(DataError, match="several rows for one ref"):
+        model.monitor(pl.concat(years).drop("outcome"), outcomes=years[3].select("ref", "outcome"))
+    pending = model.monitor(later.with_columns(outcome=pl.lit("pending")))
+    assert (pending.score, pending.alarms, len(pending.notes)) == (None, [], 1)

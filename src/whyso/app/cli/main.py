@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from whyso import __version__
-from whyso.app.cli import examples, shipping, tabular, unlabelled
+from whyso.app.cli import examples, lab, shipping, tabular, unlabelled
 from whyso.app.cli.terminal import BAD_INPUT, OUR_FAULT, STOPPED, complain
 from whyso.core.errors import WhysoError
 
@@ -34,6 +34,7 @@ for command in (
     shipping.export,
     unlabelled.cluster,
     unlabelled.label,
+    lab.lab,
     examples.example,
 ):
     app.command(command.__name__.rstrip("_"))(command)

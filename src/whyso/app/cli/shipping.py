@@ -121,6 +121,7 @@ def import_(
         list[str] | None,
         option("COLUMN=A,B,C", "A category's values, in the order of their codes.", "--order"),
     ] = None,
+    missing: Annotated[float | None, option("N", "A number that it takes for a blank.")] = None,
     out: Annotated[
         Path | None, option("MODEL", "The model file. Default: the file's name, here.")
     ] = None,
@@ -138,7 +139,7 @@ def import_(
     with progress():
         model = whyso.import_model(
             file, table, target=target, labels=labels.split(",") if labels else (),
-            columns=columns.split(",") if columns else (), ids=ids or (),
+            columns=columns.split(",") if columns else (), ids=ids or (), missing=missing,
             order=given.table_keywords(None, orders)["order"], encoding=encoding, sheet=sheet,
         )  # fmt: skip
         model.save(out, inputs)
@@ -172,6 +173,8 @@ def export(
 
     loaded = load_scorer(model, "export")
     sql = loaded.to_sql(dialect=dialect, table=table, column=column)
+    if table is None and "SET jit" in sql[:80]:
+        complain("Run `SET jit = off` first, or PostgreSQL may spend many minutes compiling this.")
     if loaded.card.decision.capacity:
         threshold = f"{loaded.card.decision.threshold:.1%}"
         complain(

@@ -10,11 +10,11 @@ from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_COOKIE = "whyso_token"
 _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"x-frame-options", b"DENY"),
     (b"referrer-policy", b"same-origin"),
+    (b"cache-control", b"private, no-cache"),
 ]
 
 
@@ -87,9 +87,13 @@ class Guard:
             moved = RedirectResponse(
                 f"/{rest.path.lstrip('/')}?{rest.query}".removesuffix("?"), 303
             )
-            moved.set_cookie(self._cookie(host), self._token, httponly=True, samesite="lax")
+            moved.set_cookie(
+                cookie_name("token", request), self._token, httponly=True, samesite="lax"
+            )
             return moved
-        if self._is_token(bearer) or self._is_token(request.cookies.get(self._cookie(host), "")):
+        if self._is_token(bearer) or self._is_token(
+            request.cookies.get(cookie_name("token", request), "")
+        ):
             return None
         refusal = answer({"detail": "Send the header Authorization: Bearer TOKEN."}, 401)
         refusal.headers["www-authenticate"] = "Bearer"
@@ -98,10 +102,11 @@ class Guard:
     def _is_token(self, given: str) -> bool:
         return secrets.compare_digest(given.encode(), (self._token or "").encode())
 
-    def _cookie(self, host: str) -> str:
-        """Servers on one machine share their cookies, so each port names its own."""
-        port = host.rpartition(":")[2]
-        return _COOKIE + (port if port.isascii() and port.isdecimal() else "")
+
+def cookie_name(purpose: str, request: Request) -> str:
+    """Servers on one machine share their cookies, so each port names its own."""
+    port = request.headers.get("host", "").rpartition(":")[2]
+    return f"whyso_{purpose}{port if port.isascii() and port.isdecimal() else ''}"
 
 
 def _name(host: str) -> str | None:

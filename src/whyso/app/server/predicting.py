@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
@@ -72,7 +73,11 @@ def predicting_app(current: Current, token: str | None) -> FastAPI:
         )
 
     async def bad_input(request: Request, error: Exception) -> Response:
-        faults = error.faults if isinstance(error, BadRowError) else [Fault(None, str(error))]
+        faults = (
+            error.faults
+            if isinstance(error, BadRowError)
+            else [Fault(None, re.sub(r"--(to|change)\b", r"?\1=", str(error)))]
+        )
         return answer({"detail": list(map(_detail, faults))}, 422)
 
     # Starlette's routes: FastAPI's own are typed once, and these types change with the model.
@@ -96,9 +101,10 @@ def _detail(fault: Fault) -> dict[str, Any]:
 
 def _decoded(body: bytes) -> Any:
     try:
-        return msgspec.json.decode(body)
+        return msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf"))
     except (ValueError, RecursionError) as error:
-        raise BadRowError(Fault(None, f"The body is not JSON: {error}.")) from None
+        hint = " Write a blank as null, not NaN." if b"NaN" in body else ""
+        raise BadRowError(Fault(None, f"The body is not JSON: {error}.{hint}")) from None
 
 
 def _reasons(request: Request) -> int:

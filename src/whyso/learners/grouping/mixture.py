@@ -99,6 +99,8 @@ class _EM:
             "loss": self.loss,
             "sizes": (self.mixture.shares * len(self.Z)).tolist(),
             "centres": self.mixture.means.tolist(),
+            # Only where they can be drawn: on a wide table they would outweigh all the rest.
+            **({"covariances": self.mixture.covariances.tolist()} if self.Z.shape[1] == 2 else {}),
         }
 
     def _expect(self, rows: slice) -> tuple[list[np.ndarray], float]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from whyso.learners.importing.foreign import Foreign, Input, highest_at_most, unsupported
+from whyso.learners.importing.foreign import Foreign, Hints, Input, highest_at_most, unsupported
 from whyso.learners.importing.from_sklearn import plain_inputs
 from whyso.learners.importing.pipelines import UNKNOWN, Derived, through
 from whyso.learners.importing.trees import as_bits
@@ -16,11 +16,17 @@ _BLANK = np.array([np.nan])
 _FAR = 2.0**40
 
 
-def folded(steps: Any, last: Foreign) -> Foreign:
+def folded(steps: Any, last: Foreign, hints: Hints) -> Foreign:
     """`steps` is the pipeline without its last step, which became `last`."""
     first = next(step for _, step in steps.steps if hasattr(step, "n_features_in_"))
     inputs = plain_inputs(first)
-    columns = through(steps, [Derived(place) for place in range(len(inputs))])
+    columns = through(
+        steps,
+        [
+            Derived(at, is_single=bool(hints.is_single(at, one.name)))
+            for at, one in enumerate(inputs)
+        ],
+    )
     if any(one.blank_code is not None for one in last.inputs) or (
         last.origin == "XGBoost" and any(one.is_sparse for one in columns)
     ):

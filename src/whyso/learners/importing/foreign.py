@@ -40,6 +40,7 @@ class Hints(NamedTuple):
     values: Callable[[int, str | None], list[str] | None]  # Its distinct cells, sorted.
     order: Callable[[int, str | None], Sequence[Any] | None]  # Its categories by code, as told.
     listed: Callable[[int, str | None], Sequence[Any] | None]  # The same, as its dtype lists them.
+    is_single: Callable[[int, str | None], bool | None]  # It holds 32-bit floats.
 
 
 def unsupported(what: str) -> OptionError:

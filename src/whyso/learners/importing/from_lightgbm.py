@@ -125,21 +125,30 @@ def _owners(
 ) -> dict[int, Sequence[Any]]:
     """The file lists pandas' categories without saying whose: ordered ones count as numbers."""
 
+    def spelt(values: Sequence[Any]) -> list[str]:
+        return [str(value).strip().casefold().removesuffix(".0") for value in values]
+
     def fits(place: int, levels: list[Any]) -> bool | None:
         if (values := hints.values(place, names[place])) is None:
             return None
-        known = {str(level).casefold().removesuffix(".0") for level in levels}
-        return 2 * sum(value.casefold() in known for value in values) >= len(values)
+        return 2 * len(set(spelt(values)) & set(spelt(levels))) >= min(len(values), 1 + len(levels))
 
-    if len(lists) == len(categories) and False not in map(fits, categories, lists):
-        return dict(zip(categories, lists, strict=True))
-    found: dict[int, Sequence[Any]] = {}
-    for levels in lists:
-        later = range(max(found, default=-1) + 1, len(names))
-        if (owner := next((place for place in later if fits(place, levels)), None)) is None:
+    told = {at: hints.order(at, name) or hints.listed(at, name) for at, name in enumerate(names)}
+    named = [place for place, levels in told.items() if levels]
+    for owners in (named, sorted({*named, *categories}), categories):
+        if len(owners) == len(lists) and False not in map(fits, owners, lists):
+            return dict(zip(owners, lists, strict=True))
+    # Otherwise in order, and only where the earliest fit of each is also the latest.
+    ways = []
+    for step in (1, -1):
+        places = iter(range(len(names))[::step])
+        ways.append(
+            [next((at for at in places if fits(at, one)), None) for one in lists[::step]][::step]
+        )
+    for levels, first, last in zip(lists, *ways, strict=True):
+        if first is None or first != last:
             raise OptionError(
-                f"Cannot tell which column has the categories {levels[:3]}. Give rows like those "
-                "that the model learned from, with --table."
+                f"Cannot tell which column has the categories {levels[:3]}. Give the pandas frame "
+                "that the model learned from, or name the column with --order COLUMN=A,B,C."
             )
-        found[owner] = levels
-    return found
+    return {place or 0: levels for place, levels in zip(ways[0], lists, strict=True)}

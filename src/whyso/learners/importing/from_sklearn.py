@@ -27,7 +27,8 @@ def from_live(model: Any) -> Foreign:
         "LinearSVR",
         "LinearDiscriminantAnalysis",
     )
-    read = _linear if is_linear and hasattr(model, "coef_") else _READERS.get(family)
+    is_linear &= hasattr(model, "intercept_") and getattr(model, "loss", "") != "modified_huber"
+    read = _linear if is_linear else _READERS.get(family)
     if read is None or kind == "AdaBoostRegressor":
         raise unsupported(f"a {kind}")
     if getattr(model, "n_outputs_", 1) > 1 or len(getattr(model, "classes_", "ab")) < 2:

@@ -23,6 +23,7 @@ class Derived(NamedTuple):
     levels: Sequence[Any] | None = None  # Of the source, once an encoder has taken it.
     is_cell: bool = True  # Nothing has been done to it, but to fill blanks.
     is_sparse: bool = False
+    is_single: bool = False  # Scalers then work in single precision, if all their columns are.
 
     def then(self, step: Step, *, is_cell: bool = False) -> "Derived":
         return self._replace(steps=(*self.steps, step), is_cell=self.is_cell and is_cell)
@@ -57,8 +58,11 @@ def through(step: Any, columns: list[Derived]) -> list[Derived]:
         return list(_imputed(step, columns))
     if kind in _ENCODERS:
         return list(_encoded(step, columns))
+    is_single = all(one.is_single for one in columns)
+    scalings = np.array(_scalings(step), np.float32 if is_single else np.float64)
     return [
-        one.then(partial(_scaled, *own)) for one, own in zip(columns, _scalings(step), strict=True)
+        one.then(partial(_scaled, own))._replace(is_single=is_single)
+        for one, own in zip(columns, scalings, strict=True)
     ]
 
 
@@ -83,8 +87,9 @@ def _scalings(step: Any) -> list[tuple[float, float, float, float]]:
     return list(zip(*(np.broadcast_to(part, step.n_features_in_) for part in parts), strict=True))
 
 
-def _scaled(less: float, over: float, times: float, plus: float, values: np.ndarray) -> np.ndarray:
-    return np.asarray((values.astype(np.float64) - less) / over * times + plus)
+def _scaled(scaling: np.ndarray, values: np.ndarray) -> np.ndarray:
+    less, over, times, plus = scaling
+    return np.asarray((values.astype(scaling.dtype) - less) / over * times + plus)
 
 
 def _is_blank(value: Any) -> bool:

@@ -36,10 +36,13 @@ def read_foreign(source: Any, hints: Hints) -> Foreign:
     if type(source).__name__ == "Pipeline":
         if not any(hasattr(step, "n_features_in_") for _, step in source.steps[:-1]):
             return read_foreign(source[-1], hints)
-        return folded(source[:-1], read_foreign(source[-1], Hints(*[lambda *_: None] * 3)))
+        return folded(source[:-1], read_foreign(source[-1], Hints(*[lambda *_: None] * 4)), hints)
     if library == "sklearn":
         return from_sklearn.from_live(source)
-    return (from_lightgbm if library == "lightgbm" else from_xgboost).from_live(source, hints)
+    foreign = (from_lightgbm if library == "lightgbm" else from_xgboost).from_live(source, hints)
+    if foreign.n_classes and "Regressor" in type(source).__name__:
+        raise unsupported("a regressor with a classifier's objective")
+    return foreign
 
 
 def _from_file(path: StrPath, hints: Hints) -> Foreign:

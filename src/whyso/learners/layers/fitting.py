@@ -108,7 +108,11 @@ class _Epochs:
         return False
 
     def step(self) -> Mapping[str, Any]:
-        return {"epoch": self.done, "loss": self.losses[-1]}
+        return {
+            "epoch": self.done,
+            "loss": self.losses[-1],
+            "weights": self.form().weights.tolist(),
+        }
 
     def form(self) -> Layers:
         layers = list(

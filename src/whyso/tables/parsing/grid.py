@@ -125,7 +125,7 @@ def finish(
         if repeats.any():  # Files joined end to end.
             log.warnings.append(f"Rows that repeat the header were left out: {repeats.sum()}.")
             body = body.filter(~repeats)
-    if body.height > 2 and _is_totals(body):
+    if body.height > 2 and _is_totals(body, is_whole=first):
         log.warnings.append(f"Row {body.height} holds the totals of the others, and was left out.")
         body = body.head(-1)
     if first and body.height > 2 and _is_units(body.row(0), body.row(1)):
@@ -134,7 +134,7 @@ def finish(
     return body
 
 
-def _is_totals(body: pl.DataFrame) -> bool:
+def _is_totals(body: pl.DataFrame, *, is_whole: bool) -> bool:
     last = [cell for cell in body.row(-1) if cell]
     if not _TOTAL.fullmatch(last[0].strip()):
         return False
@@ -143,8 +143,11 @@ def _is_totals(body: pl.DataFrame) -> bool:
             read = numbers.spellings(clean(column))
             for values in (read["point"], read["comma"]):
                 total, parts = values[-1], values.head(-1)
-                if total and parts.count() > 1 and abs(parts.sum() - total) <= 1e-3 * abs(total):
-                    return True
+                if total and parts.count() > 1:
+                    share = parts.sum() / total
+                    # The last part of a long file holds only some of what was added up.
+                    if abs(share - 1) <= 1e-3 or (not is_whole and 0 < share < 1):
+                        return True
     return False
 
 

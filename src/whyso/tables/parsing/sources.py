@@ -88,6 +88,8 @@ def _drain(stream: BinaryIO | gzip.GzipFile, log: Log, step: int = _CHUNK) -> by
 def _detected(data: bytes, log: Log) -> str:
     import chardet
 
+    if b"\0" not in data and not data.isascii():  # Lines of plain ASCII only dilute the evidence.
+        data = b"".join(line for line in io.BytesIO(data) if not line.isascii())
     encoding = chardet.detect(
         data, max_bytes=len(data), include_encodings=_ENCODINGS.split(), compat_names=False
     )["encoding"]

@@ -1,7 +1,7 @@
 """Match a foreign model's inputs with a table's columns, and choose how each is read."""
 
-import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +16,10 @@ from whyso.tables.features.plain import Category, Coded, Number, commonest
 from whyso.tables.parsing.frames import from_objects
 from whyso.tables.parsing.words import as_text
 from whyso.tables.readings import Reading, infer_reading
+
+_BLANK_LEVEL = "(blank)"
+# A model that was fitted after pandas.read_csv has never seen these as categories.
+_PANDAS_BLANKS = ("None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "#N/A", "<NA>")
 
 
 class Matcher:
@@ -34,7 +38,7 @@ class Matcher:
 
     @property
     def hints(self) -> Hints:
-        return Hints(self._values, self._order, self._listed)
+        return Hints(self._values, self._order, self._listed, self._is_single)
 
     def check_width(self, inputs: Sequence[Input]) -> None:
         n = len(inputs)
@@ -48,14 +52,13 @@ class Matcher:
             )
 
     def name(self, place: int, own: str | None) -> str:
-        """As the table spells it. LightGBM writes a space as an underscore."""
+        """As the table spells it."""
         wanted = self._names[place] if place < len(self._names) else own
         if not self._cells:
             return f"x{place}" if wanted is None else wanted.strip()
         if wanted is None:
             return self._others[min(place, len(self._others) - 1)]
-        alike = [one for one in self._others if re.sub(r"\s", "_", one) == wanted]
-        if found := self._cells.find(wanted) or next(iter(alike), None):
+        if found := self._cells.find(wanted):
             return found
         raise DataError(
             f"{self._cells.name} has no column {wanted!r}, which the model needs. "
@@ -70,9 +73,17 @@ class Matcher:
         return None if column is None else sorted(as_text(column).drop_nulls().unique())
 
     def _order(self, place: int, own: str | None) -> Sequence[Any] | None:
-        return self._orders.get(self.name(place, own)) if self._orders else None
+        with suppress(DataError):
+            return self._orders.get(self.name(place, own))
+        return None
+
+    def _is_single(self, place: int, own: str | None) -> bool:
+        name = self._cells and self._cells.find(own or "")
+        return bool(self._cells and name and self._cells.frame[name].dtype == pl.Float32)
 
     def _listed(self, place: int, own: str | None) -> Sequence[Any] | None:
+        if self._values(place, own) is None:
+            return None
         name = self.name(place, own)
         dtype = self._frame[name].dtype if name in getattr(self._frame, "columns", ()) else None
         is_listed = str(dtype) == "category" or isinstance(dtype, pl.Enum)
@@ -81,17 +92,25 @@ class Matcher:
 
 def reading_for(name: str, source: Input, cells: Cells | None) -> Reading:
     if source.levels is not None:
-        return Reading(name, "category")
-    if cells is None or cells.frame[name].dtype != pl.String:
-        return Reading(name, "number", widens=True)
-    reading = infer_reading(cells.frame[name], "number")
+        levels = _spelt(source.levels)
+        words = tuple(word for word in _PANDAS_BLANKS if word.lower() not in fold(levels))
+        blank = _BLANK_LEVEL if _BLANK_LEVEL in levels else None
+        return Reading(name, "category", blank_words=words, blank_level=blank)
+    plain = Reading(name, "number", as_imported=True)
+    if cells is None or not plain.parse(cells.frame[name]).unreadable.any():
+        return plain
+    reading = replace(infer_reading(cells.frame[name]), kind="number", as_imported=True)
     values, unreadable = reading.parse(cells.frame[name])
     if unreadable.sum() > values.count():
         raise DataError(
             f"The model takes {name!r} as a number, and {cells.name} has words in it. Give the "
             "table as the model saw it, or import the whole pipeline."
         )
-    return replace(reading, widens=True)
+    return reading
+
+
+def _spelt(levels: Sequence[Any]) -> pl.Series:
+    return Reading("", "category").parse(from_objects(list(levels))).values.fill_null(_BLANK_LEVEL)
 
 
 def encoder_for(name: str, source: Input, column: Column | None) -> AnyEncoder:
@@ -100,9 +119,8 @@ def encoder_for(name: str, source: Input, column: Column | None) -> AnyEncoder:
         if source.blank_code is None:
             return Number((name,), typical, None)
         return Coded((name,), typical, None, source.blank_code)
-    levels = Reading(name, "category").parse(from_objects(list(source.levels))).values
-    keys = fold(levels)
-    if (clashing := keys.is_duplicated() | keys.is_null()).any():
+    levels = _spelt(source.levels)
+    if (clashing := fold(levels).is_duplicated()).any():
         spelt = [source.levels[at] for at in clashing.arg_true()]
         raise DataError(
             f"The model takes {listed(spelt)} in {name!r} for categories of their own. whyso "

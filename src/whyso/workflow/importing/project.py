@@ -24,18 +24,20 @@ from whyso.workflow.batch import profile_of, read_column
 from whyso.workflow.card import ImportedCard, Profile, Promise
 from whyso.workflow.contributions import calibrated_contributions, reliance
 from whyso.workflow.decisions import Decision
+from whyso.workflow.importing.checking import check_against
 from whyso.workflow.importing.columns import Matcher, encoder_for, reading_for
 from whyso.workflow.importing.model import ImportedModel
 from whyso.workflow.monitoring.estimate import expectation
 from whyso.workflow.monitoring.keeping import reference_of
 from whyso.workflow.monitoring.labels import outcomes_in
-from whyso.workflow.monitoring.reference import MOST_ROWS, distributions
+from whyso.workflow.monitoring.profiling import MOST_ROWS, distributions
 from whyso.workflow.monitoring.scores import Outcomes, scores_of
 from whyso.workflow.options import one_or_many
 from whyso.workflow.target import Label, Target, labelled_values
 
 _EXPLAINED_ROWS = 200
 _LEAST_ROWS = 10
+_BACKWARDS = 0.4  # An AUC.
 
 
 def import_model(
@@ -47,6 +49,7 @@ def import_model(
     columns: Sequence[str] = (),
     ids: str | Sequence[str] = (),
     order: Mapping[str, Sequence[Any]] | None = None,
+    missing: float | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> ImportedModel:
@@ -64,6 +67,10 @@ def import_model(
     sources = {
         matcher.name(at, one.name): one for at, one in zip(places, foreign.inputs, strict=True)
     }
+    if len(sources) < len(places):
+        raise DataError("Two of the model's inputs have names that differ only in case or spaces.")
+    if missing is not None:
+        sources = {name: one._replace(blank_code=float(missing)) for name, one in sources.items()}
     readings = [reading_for(name, source, cells) for name, source in sources.items()]
     if cells and cells.frame.height > MOST_ROWS:
         cells = replace(cells, frame=cells.frame.sample(MOST_ROWS, seed=0))
@@ -94,7 +101,10 @@ def import_model(
         )
     if cells is None and isinstance(foreign.form, Linear):
         raise OptionError("A linear model's reasons are measured from a typical row. Give a table.")
-    return _profiled(card, foreign, read, y) if cells else ImportedModel(card, foreign.form)
+    imported = _profiled(card, foreign, read, y) if cells else ImportedModel(card, foreign.form)
+    if foreign.link != "margin":
+        check_against(model, imported, table, target)
+    return imported
 
 
 def _decision(foreign: Foreign) -> Decision:
@@ -138,9 +148,9 @@ def _target(
         list(given)
         or np.asarray(np.arange(n) if foreign.labels is None else foreign.labels).tolist()
     )
+    labels = [int(one) if isinstance(one, float) and one.is_integer() else one for one in labels]
     if cells and reading and not given and labels == list(range(n)):
         labels = _labels_of_codes(read_column(reading, cells, None)[0], labels)
-    labels = [int(one) if isinstance(one, float) and one.is_integer() else one for one in labels]
     return Target(name, "binary" if n == 2 else "multiclass", labels)
 
 
@@ -195,5 +205,10 @@ def _profiled(
     )
     if y is not None:
         scores = scores_of(card, Outcomes(y[known], raw[known], known))
+        if "AUC" in scores and (scores["AUC"].interval or (1, 1))[1] < _BACKWARDS:
+            raise DataError(
+                f"On {card.table} the model is far worse than chance. Are its classes really in "
+                f"the order {listed(card.target.labels)}? Give --labels in the model's order."
+            )
         card = changed(card, measured=Promise(headline_name(loss), scores))
     return ImportedModel(card, form)

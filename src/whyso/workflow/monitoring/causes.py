@@ -16,12 +16,15 @@ from whyso.workflow.card import Profile
 from whyso.workflow.monitoring.chance import LEAST_GAP, Judge
 from whyso.workflow.monitoring.reference import BLANK, STRANGE, Distribution, measured
 
-Kind = Literal["missing", "blank", "unit", "constant", "new values", "renamed", "swapped", "shift"]
+Kind = Literal[
+    "missing", "blank", "unit", "constant", "new values", "renamed", "swapped", "shift", "fault"
+]
 
 _GROSS = {"shift": 0.5, "blank": 0.25, "new values": 0.25}  # Shares of the rows.
 _LEAST_STRANGE = 0.02
 _LEAST_SPIKE = 0.15
 _MOST_PAIRED = 12
+_STAND_INS = (0, -1, *(sign * (10**digits - 1) for digits in range(2, 9) for sign in (1, -1)))
 _MANY_VALUES = 15
 
 
@@ -142,7 +145,8 @@ def _blank_shares(case: Case) -> tuple[float, float] | None:
     now, before = case.counts[BLANK] / rows, case.old.counts[BLANK] / old_rows
     enough = min(LEAST_GAP, 0.05 + before, 0.9 * (1 - before))
     enough += case.judge.usual(case.old, rows, blanks=True)
-    is_real = case.judge.is_real(case.counts[BLANK], rows, case.old.counts[BLANK], old_rows)
+    judge = case.judge if before else case.judge.of_rows
+    is_real = judge.is_real(case.counts[BLANK], rows, case.old.counts[BLANK], old_rows)
     return (now, before) if is_real and abs(now - before) >= enough else None
 
 
@@ -184,7 +188,7 @@ def _unit(case: Case) -> Suspect | None:
     if not sizes or (present != 0).sum() < 10 or np.ptp(present) == 0:
         return None
     factor = unit_factor(case.column, *sizes)
-    if not factor or not case.judge.gap(case.old, case.counts):
+    if not factor or not case.judge.of_rows.gap(case.old, case.counts):
         # A smaller factor shows only in that dividing by it restores the whole distribution.
         factor = float(np.median(np.abs(present[present != 0])) / sizes[1])
         if 2 / 3 < factor < 1.5 or case.old.is_time or not case.is_shifted(case.counts):
@@ -202,13 +206,18 @@ def _far(case: Case) -> Suspect | None:
     far = (case.cells == 0) | (case.cells == case.old.n_cells + STRANGE)
     share, values = hits / max(case.rows, 1), case.column.values
     enough = _LEAST_STRANGE + 3 * old_hits / max(case.old_rows, 1)
-    if case.old.is_time or share < enough or not far.any() or not case.profile.sizes:
+    if share < enough or not far.any() or not case.profile.sizes:
         return None
-    if not case.judge.is_real(hits, case.rows, old_hits, case.old_rows):
+    if not case.judge.of_rows.is_real(hits, case.rows, old_hits, case.old_rows):
         return None
     distinct, rows = np.unique(values[far], return_counts=True)
-    if rows.max() >= max(3, 0.9 * far.sum()):
-        return _coded(case, distinct[rows.argmax()])
+    value = distinct[rows.argmax()]
+    # One entity may well have one far value, and next year is far from the last.
+    may_be_real = case.old.is_time or case.old.likeness > 0.5
+    if rows.max() >= max(3, 0.9 * far.sum()) and (value in _STAND_INS or not may_be_real):
+        return _coded(case, value)
+    if may_be_real:
+        return None
     factor = float(np.median(np.abs(values[far])) / case.profile.sizes[1])
     if 1 / 8 < factor < 8 or not factor:
         return None

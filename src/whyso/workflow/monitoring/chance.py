@@ -13,10 +13,19 @@ _WANDER_MARGIN = 1.3
 class Judge(NamedTuple):
     n_columns: int
     period: float  # The batch's, as a share of the training period.
+    unit_rows: tuple[float, float] = (1.0, 1.0)  # Of a row's entity, in the batch and in training.
+    likeness: float = 0.0  # Alike rows of one entity count for less than as many strangers.
+
+    @property
+    def of_rows(self) -> "Judge":
+        """For faults that no choice of entities explains."""
+        return self._replace(likeness=0.0)
 
     def is_real(self, hits: object, rows: float, old_hits: object, old_rows: float) -> np.ndarray:
         """A G-test of two shares, strict enough for all the cells of all the columns together."""
-        new, old = np.asarray(hits, float), np.asarray(old_hits, float)
+        weight, old_weight = (1 / (1 + (size - 1) * self.likeness) for size in self.unit_rows)
+        new, old = weight * np.asarray(hits, float), old_weight * np.asarray(old_hits, float)
+        rows, old_rows = weight * rows, old_weight * old_rows
         pooled = np.clip((new + old) / max(rows + old_rows, 1), 1e-300, 1 - 1e-16)
         surprise = _divergence(new, rows, pooled) + _divergence(old, old_rows, pooled)
         return np.asarray(surprise > np.log(3000 * (self.n_columns + 1)))

@@ -1,6 +1,6 @@
 """One pass over a table of any length: count every row, and keep a sample."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -11,11 +11,13 @@ from whyso.core.crew import Crew
 from whyso.core.errors import DataError
 from whyso.core.progress import watcher
 from whyso.tables.cells import Cells
-from whyso.tables.columns import take
+from whyso.tables.columns import Column, take
 from whyso.tables.parts import Draw, Part
+from whyso.tables.readings import infer_reading
+from whyso.workflow.audit.clock import spread_dates
 from whyso.workflow.batch import read_column, with_side_tables
 from whyso.workflow.monitoring.labels import Answers
-from whyso.workflow.monitoring.reference import strange_rows
+from whyso.workflow.monitoring.reference import strange_rows, with_gaps
 from whyso.workflow.scorer import Scorer
 
 SAMPLE_ROWS = 20_000
@@ -29,7 +31,17 @@ class Reader(NamedTuple):
     sides: list[Cells]
     dates: str | None
     answers: Answers | None
-    beside: dict[str, str]  # The columns that go with an outcome, by their role.
+    periods: list[str]  # The columns that say which period a row is in.
+    group: str | None
+
+    def times(self, cells: Cells, names: Sequence[str]) -> Column | None:
+        """One column, or the date that a year, a month and a day make together."""
+        known = {cells.find(one.name): one for one in self.model.card.readings}
+        readings = (known.get(name) or infer_reading(cells.frame[name]) for name in names)
+        columns = {one.name: read_column(one, cells, self.dates)[0] for one in readings}
+        if len(columns) > 1:
+            return next((date for _, date in spread_dates(columns)), None)
+        return next(iter(columns.values()), None)
 
     def completed(self, cells: Cells) -> Cells:
         """With the side tables' columns, and a blank one for each that is missing."""
@@ -83,8 +95,9 @@ def _tally(reader: Reader, part: Part, place: int) -> Tally | None:
     columns = {
         name: read_column(readings[name], cells, reader.dates)[0] for name in reader.model.columns
     }
+    every = with_gaps(card.features, columns)
     counts = [
-        old.count(columns[old.name], strange_rows(card.features, columns, old.name))
+        old.count(every[old.name], strange_rows(card.features, every, old.name))
         for old in (card.reference.columns if card.reference else ())
     ]
     sample = Draw.of(cells.frame, place, SAMPLE_ROWS)
@@ -97,9 +110,10 @@ def _tally(reader: Reader, part: Part, place: int) -> Tally | None:
     if not len(known):
         return tally
     raw = reader.model.score(take(columns, known)).raw
+    beside = {"group": reader.group, **{f"period {name}": name for name in reader.periods}}
     frame = pl.DataFrame(
         {"y": y[known]}
         | {f"raw {output}": scores for output, scores in enumerate(raw.T)}
-        | {role: cells.frame[name].gather(known) for role, name in reader.beside.items()}
+        | {role: cells.frame[name].gather(known) for role, name in beside.items() if name}
     )
     return replace(tally, scored=Draw.of(frame, place, MOST_SCORED_ROWS))

@@ -13,13 +13,12 @@ from whyso.workflow.audit.plan import Plan
 from whyso.workflow.decisions import Decision
 from whyso.workflow.monitoring.estimate import expectation
 from whyso.workflow.monitoring.predictions import predicted_cells, spoken
+from whyso.workflow.monitoring.profiling import MOST_ROWS, counted_cells, distributions
 from whyso.workflow.monitoring.reference import (
-    MOST_ROWS,
     Distribution,
     Reference,
-    counted_cells,
     days_spanned,
-    distributions,
+    rows_of_a_unit,
 )
 
 _PREDICTED_ROWS = 4_000
@@ -66,8 +65,14 @@ def learned_reference(
     rows, in_time = some(everything, MOST_ROWS), clock is not None
     clocks = [name for one in (*all_clocks(data.columns), clock) if one for name in one.columns]
     tested = np.isin(rows, plan.split.test) if plan.split.kind != "random" else None
+    units = None if plan.groups is None else plan.groups[rows]
     columns = distributions(
-        features, data.take(rows).columns, clocks=clocks, in_time=in_time, tested=tested
+        features,
+        data.take(rows).columns,
+        clocks=clocks,
+        in_time=in_time,
+        tested=tested,
+        units=units,
     )
     own = data.take(some(everything, _PREDICTED_ROWS // (10 if form.name == "neighbours" else 1)))
     raws = raw[some(scored, MOST_ROWS)], decision.calibrated(form.raw(features.encode(own.columns)))
@@ -77,6 +82,7 @@ def learned_reference(
         reference,
         expected=expectation(decision, test, test, data.has_classes),
         digest=digest(data.y),
+        unit_rows=1.0 if units is None else rows_of_a_unit(units),
     )
     if clock is None:
         return reference

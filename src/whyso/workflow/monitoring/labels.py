@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from whyso.core.errors import DataError, listed
+from whyso.display.text import joined
 from whyso.tables.cells import Cells
 from whyso.tables.columns import fold
 from whyso.tables.readings import Reading
@@ -22,7 +23,7 @@ class Answers(NamedTuple):
     target: Target
     reading: Reading
     dates: str | None
-    keys: list[Reading]  # None where the outcomes are in the table.
+    keys: list[Reading]  # Empty where the outcomes are in the table.
     known: pl.DataFrame | None  # Each key, and `y`.
 
     def of(self, cells: Cells) -> tuple[np.ndarray, int]:
@@ -32,7 +33,20 @@ class Answers(NamedTuple):
         else:
             keys = _keys(cells, self.keys, self.dates)
             y = keys.join(self.known, keys.columns, "left", maintain_order="left")["y"].to_numpy()
+            self._check_one_each(cells, keys, ~np.isnan(y))
         return np.where(y == _UNKNOWN, np.nan, y), int((y == _UNKNOWN).sum())
+
+    def _check_one_each(self, cells: Cells, keys: pl.DataFrame, matched: np.ndarray) -> None:
+        repeated = keys.is_duplicated() & pl.Series(matched)
+        if (
+            repeated.any()
+            and cells.frame.filter(repeated).n_unique() > keys.filter(repeated).n_unique()
+        ):
+            raise DataError(
+                f"{cells.name} has several rows for one {joined(one.name for one in self.keys)}, "
+                "and cannot tell whose the outcome is. Give the outcomes the table's time column "
+                "too, or put them in the table."
+            )
 
 
 def find_answers(
@@ -52,8 +66,11 @@ def find_answers(
             f"{second.name} and {table.name} share no id to match rows by. Give both the same id "
             f"column, or put {name!r} in {table.name}."
         )
-    if promise and promise.time and promise.time not in ids and second.find(promise.time) in shared:
-        ids.append(promise.time)
+    times = [one.name for one in card.readings if one.kind == "date"]
+    times += [promise.time] if promise and promise.time else []
+    if reference := card.reference:
+        times += [*reference.clock, *(one.name for one in reference.columns if one.is_time)]
+    ids = list(dict.fromkeys([*ids, *(one for one in times if second.find(one) in shared)]))
     keys = [readings.get(one, Reading(one, "category")) for one in ids]
     y = pl.Series("y", outcomes_in(second, card.target, reading), nan_to_null=True)
     known = _keys(second, keys, dates).with_columns(y).drop_nulls().unique(maintain_order=True)
@@ -79,6 +96,9 @@ def outcomes_in(cells: Cells, target: Target, reading: Reading) -> np.ndarray:
         return np.where(unreadable, _UNKNOWN, values)
     if words:
         codes = column.spread(column.positions_in(list(map(str, target.labels))), -1)
+        if isinstance(target.labels[0], bool):
+            digits = [str(int(label)) for label in target.labels]
+            codes = np.maximum(codes, column.spread(column.positions_in(digits), -1))
     else:
         same = values[:, None] == np.array(target.labels)
         codes = np.where(same.any(axis=1), same.argmax(axis=1), -1)

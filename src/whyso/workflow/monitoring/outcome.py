@@ -14,6 +14,8 @@ from whyso.learners.metrics import higher_is_better
 from whyso.workflow.card import Predicting, Score
 from whyso.workflow.verdict import metric_text
 
+_LEAST_SCORED_ROWS = 10
+
 
 class Alarm(Struct, frozen=True):
     column: str  # The target's name, where it concerns the predictions or the score.
@@ -78,9 +80,10 @@ class Monitoring:
         def shown(*values: float | None) -> str:
             return " to ".join(metric_text(self.card, metric, value) for value in values)
 
-        if self.periods and self.score is None:
-            yield f"The {counted(self.periods[0].rows)} with an outcome are too alike to score."
-        elif self.periods:
+        if self.periods and (self.score is None or self.periods[0].rows < _LEAST_SCORED_ROWS):
+            yield f"With an outcome for {counted(self.periods[0].rows)}, no score can be trusted."
+            return
+        if self.periods:
             interval = self.periods[0].scores[metric].interval or ()
             yield (
                 f"On {counted(self.periods[0].rows)} with an outcome, {metric} is "

@@ -42,7 +42,7 @@ def weighed(
     reliance, decision = {one.name: one.reliance for one in card.profiles}, card.decision.row_by_row
     now = model.score(take(columns, rows)).raw if suspects else np.empty(0)
     for one in suspects:
-        effect, changed = one.share * reliance[one.column] * reference.spread, None
+        effect, changed = float(one.share * reliance.get(one.column, 0) * reference.spread), None
         if one.repaired:
             without = model.score(take({**columns, **one.repaired}, rows)).raw
             moves = np.abs(spoken(now, has_classes) - spoken(without, has_classes))

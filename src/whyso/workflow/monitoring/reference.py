@@ -9,23 +9,13 @@ from typing import Literal
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from whyso.learners.forms import check
-from whyso.tables.columns import DAY, Column, Columns
-from whyso.tables.features.encoder import MIN_ROWS
+from whyso.tables.columns import DAY, NO_LEVELS, Column, Columns
+from whyso.tables.features.dates import Gap
 from whyso.tables.features.fitted import Features
-from whyso.tables.features.plain import Period
-from whyso.tables.names import words_of
 
 BLANK, STRANGE = -1, -2  # Cells. A number's strange cells are its first and this one.
-MOST_ROWS = 200_000
-_MOST_POINTS = 101
-_MOST_LEVELS = 50
-_LEAST_STRETCH_ROWS = 30
-_MOST_STRETCHES = 2048
-_CALENDAR = {"year", "yr", "season", "quarter", "month", "mnth", "week", "weekday", "day", "hour"}
-_SHORT_CYCLES = {"weekday", "day", "hour"}  # With a clock, their wander tells how they move.
 
 
 class Distribution(Struct, frozen=True):
@@ -42,6 +32,7 @@ class Distribution(Struct, frozen=True):
     wander: list[float] = []  # In halves of the training period, then in quarters, and so on.
     blank_wander: list[float] = []
     longest_run: float = 0.0  # The share of that period for which it kept one value.
+    likeness: float = 0.0  # Of two rows of one entity, as a correlation.
     is_time: bool = False  # It is meant to move on.
 
     @property
@@ -79,19 +70,23 @@ class Distribution(Struct, frozen=True):
 
 
 class Reference(Struct, frozen=True):
-    columns: list[Distribution]
+    columns: list[Distribution]  # And after them, the gaps between dates.
     # Of the predicted class, or the side of `middle`: on held rows, and by the model that ships.
     predicted: list[Distribution]
     middle: float
     spread: float  # How far a prediction usually is from the average one.
     expected: float | None = None  # What the estimate of the score gives on the test rows.
+    unit_rows: float = 1.0  # How many rows a row's entity has, on average.
     clock: list[str] = []  # The columns that say when a row happened.
     days: float | None = None  # That the training rows span.
     latest: float | None = None  # Their last time, on the clock's own scale.
     digest: str = ""  # Of the outcomes in order, by which a longer table shows that it holds them.
 
     def check(self, columns: Sequence[str], n_classes: int) -> None:
-        check([one.name for one in self.columns] == list(columns), "its profile differs")
+        check(
+            [one.name for one in self.columns][: len(columns)] == list(columns),
+            "its profile differs",
+        )
         for one in self.columns:
             check(len(one.counts) == one.n_cells and sum(one.counts) > 0, "its counts differ")
         sizes = {len(one.counts) for one in self.predicted}
@@ -110,65 +105,13 @@ def days_spanned(seconds: np.ndarray) -> float:
 
 
 def strange_rows(features: Features, columns: Columns, name: str) -> np.ndarray | None:
-    encoder = next(one for one in features.encoders if name in one.columns)
-    return encoder.unknown(columns) if columns[name].kind == "category" else None
+    if columns[name].kind != "category":
+        return None
+    return next(one for one in features.encoders if name in one.columns).unknown(columns)
 
 
-def distributions(
-    features: Features,
-    columns: Columns,
-    *,
-    clocks: Sequence[str] = (),
-    in_time: bool = False,
-    tested: np.ndarray | None = None,
-) -> list[Distribution]:
-    """`in_time` says that the rows are in the order of time, and `tested` marks the test rows."""
-    periods = [one.label for one in features.encoders if isinstance(one, Period)]
-    found = []
-    for name in features.columns:
-        column, words = columns[name], words_of(name)
-        cycles = _CALENDAR - _SHORT_CYCLES if in_time else _CALENDAR
-        is_calendar = bool(words) and words[-1] in cycles and "per" not in words
-        one = Distribution(name, is_time=is_calendar or name in (*clocks, *periods))
-        strange = strange_rows(features, columns, name)
-        if strange is None:
-            one = replace(one, points=_points(measured(column)))
-        else:
-            one = _with_levels(one, column, strange, tested, every=name in periods)
-        found.append(counted_cells(one, one.cells(column, strange), one.n_cells, in_time))
-    return found
-
-
-def counted_cells(
-    one: Distribution, cells: np.ndarray, n_cells: int, in_time: bool
-) -> Distribution:
-    counts = np.bincount(cells, minlength=n_cells)
-    if not in_time:
-        return replace(one, counts=counts.tolist())
-    n, pieces, wander, blank_wander = len(cells), 2, [], []
-    while pieces <= min(_MOST_STRETCHES, n // _LEAST_STRETCH_ROWS):
-        stretches = np.arange(n) * pieces // n
-        own = np.bincount(stretches * n_cells + cells, minlength=pieces * n_cells)
-        own = own.reshape(pieces, n_cells)
-        present = own[:, :BLANK].sum(axis=1)
-        gaps = np.abs(_shares(own, bool(one.points)) - _shares(counts, bool(one.points)))
-        wander.append(_beyond_chance(gaps.max(axis=1), present))
-        blanks = np.abs(own[:, BLANK] * pieces / n - counts[BLANK] / n)
-        blank_wander.append(_beyond_chance(blanks, own.sum(axis=1)))
-        pieces *= 2
-    changes = np.flatnonzero(np.diff(cells[cells != n_cells + BLANK], prepend=-1, append=-1))
-    return replace(
-        one,
-        counts=counts.tolist(),
-        wander=wander,
-        blank_wander=blank_wander,
-        longest_run=float(np.diff(changes).max(initial=0) / n),
-    )
-
-
-def _shares(counts: np.ndarray, ordered: bool) -> np.ndarray:
-    tests = tested_counts(counts, "number" if ordered else "category")
-    return np.asarray(tests / np.maximum(counts[..., :BLANK].sum(axis=-1, keepdims=True), 1))
+def rows_of_a_unit(units: np.ndarray) -> float:
+    return float((np.unique(units, return_counts=True)[1] ** 2).sum() / len(units))
 
 
 def tested_counts(counts: np.ndarray, kind: Literal["number", "category"]) -> np.ndarray:
@@ -177,35 +120,11 @@ def tested_counts(counts: np.ndarray, kind: Literal["number", "category"]) -> np
     return np.concatenate([cells, cells.cumsum(axis=-1)], axis=-1) if kind == "number" else cells
 
 
-def _beyond_chance(gaps: np.ndarray, rows: np.ndarray) -> float:
-    """The widest of `gaps`, less what the widest of so many has by chance alone."""
-    chance = np.log(7 * len(gaps)) / 2 / np.maximum(rows, 1e-9)
-    return round(float(np.sqrt(np.maximum(gaps**2 - chance, 0).max())), 3)
-
-
-def _points(values: np.ndarray) -> list[float]:
-    ordered = np.sort(np.clip(values[~np.isnan(values)], -1e30, 1e30))
-    if not len(ordered):
-        return [0.0]
-    # Neither an extreme nor an exact value, so that none is a person's own.
-    edge = min(MIN_ROWS, (len(ordered) + 1) // 2) - 1
-    n = min(_MOST_POINTS, len(ordered) // MIN_ROWS + 1)
-    places = np.linspace(0, len(ordered) - 1, max(n, 2)).round().astype(int)
-    points = ordered[np.clip(places, edge, len(ordered) - 1 - edge)]
-    spread = np.ptp(np.quantile(points, [0.25, 0.75])) or np.ptp(points) or abs(points[0]) or 1
-    decimals = 2 - int(np.floor(np.log10(spread)))
-    return [round(point, decimals) for point in points.tolist()]
-
-
-def _with_levels(
-    one: Distribution, column: Column, strange: np.ndarray, tested: np.ndarray | None, every: bool
-) -> Distribution:
-    rows = column.take(~strange).level_rows()
-    commonest = np.argsort(-rows, kind="stable")[: None if every else _MOST_LEVELS]
-    levels = column.levels.spellings.gather(commonest[rows[commonest] > 0]).to_list()
-    # Without its own row, a level that only just has enough rows would be unknown.
-    share = (strange.sum() + rows[rows == MIN_ROWS].sum()) / max(column.present.sum(), 1)
-    if tested is not None and not every and (late := column.take(tested)).present.any():
-        is_new = late.spread(column.take(~tested).level_rows() < MIN_ROWS, blank=False)
-        share = max(share, is_new.sum() / late.present.sum())
-    return replace(one, levels=levels, strangers=round(float(share), 4))
+def with_gaps(features: Features, columns: Columns) -> dict[str, Column]:
+    """Also the days between two dates, which can go wrong while each date looks right."""
+    gaps = {
+        one.label: Column(one.label, "number", one.encode(columns), NO_LEVELS, ("", " days"))
+        for one in features.encoders
+        if isinstance(one, Gap)
+    }
+    return {**gaps, **columns}

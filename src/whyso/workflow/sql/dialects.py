@@ -21,6 +21,7 @@ class Dialect(NamedTuple):
     trim: str
     has_year: str
     lowers_ascii_only: bool = False
+    setting: str = ""  # A statement to run first.
 
     def name(self, name: str) -> str:
         return self.quote + _whole(name).replace(self.quote, 2 * self.quote) + self.quote
@@ -36,6 +37,12 @@ class Dialect(NamedTuple):
                 cell = f"replace({cell}, {literal(mark)}, '')"
             cell = f"replace({cell}, ',', '.')" if reading.decimal == "," else cell
             cell = f"(CASE WHEN typeof({column}) = 'text' THEN {cell} ELSE {column} END)"
+        if reading.as_imported:
+            word = f"lower(CAST({column} AS TEXT))"
+            return (
+                f"CASE {word} WHEN 'true' THEN 1e0 WHEN 'false' THEN 0e0 ELSE "
+                f"{self.real.format(cell)} END"
+            )
         return self.real.format(cell)
 
 
@@ -46,7 +53,9 @@ DIALECTS = {
         "CASE WHEN {0} = CAST({0} AS REAL) THEN CAST({0} AS REAL) END",
         "CASE WHEN trim({0}) <> '' THEN 1.0 * coalesce(CASE WHEN trim({0}) GLOB "
         "'[0-9][0-9][0-9][0-9]-*' "
-        "THEN strftime('%s', substr(trim({0}), 1, 19)) END, "
+        "THEN strftime('%s', substr(trim({0}), 1, 19)) "
+        "+ CASE substr(trim({0}), 20, 1) WHEN '.' THEN CAST(substr(trim({0}), 20) AS REAL) "
+        "ELSE 0 END END, "
         "json_extract('0', 'Write dates as 2024-04-25, not as ' || {0})) END",
         "(strftime('%m', floor({0}), 'unixepoch') - 1)",
         "max",
@@ -57,16 +66,18 @@ DIALECTS = {
     "postgresql": Dialect(
         '"',
         "CAST(NULLIF(btrim(CAST({0} AS TEXT)), '') AS DOUBLE PRECISION)",
-        "CAST(extract(epoch FROM CAST({0} AS TIMESTAMP)) AS DOUBLE PRECISION)",
+        "CAST(extract(epoch FROM CAST(NULLIF(btrim(CAST({0} AS TEXT)), '') AS TIMESTAMP)) AS "
+        "DOUBLE PRECISION)",
         "(extract(month FROM to_timestamp({0}) AT TIME ZONE 'UTC') - 1)",
         "greatest",
         "btrim",
         "{0} ~ '(19|20)[0-9][0-9]'",
+        setting="SET jit = off;",  # It would compile thousands of CASEs, and cannot be stopped.
     ),
     "duckdb": Dialect(
         '"',
         "CAST(NULLIF(trim(CAST({0} AS TEXT)), '') AS DOUBLE)",
-        "epoch(CAST({0} AS TIMESTAMP))",
+        "epoch(CAST(NULLIF(trim(CAST({0} AS TEXT)), '') AS TIMESTAMP))",
         "(month(make_timestamp(CAST({0} * 1e6 AS BIGINT))) - 1)",
         "greatest",
         "trim",

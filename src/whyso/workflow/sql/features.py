@@ -45,7 +45,11 @@ def _cell(reading: Reading, dialect: Dialect, stages: Stages) -> str:
             f"Learn the model again with --drop {reading.name}."
         )
     if reading.kind == "category":
-        return stages.value(f"lower({dialect.text(column)})")
+        text = dialect.text(column)
+        if words := ", ".join(map(literal, reading.blank_words)):
+            text = f"CASE WHEN {text} NOT IN ({words}) THEN {text} END"
+        text = f"coalesce({text}, {literal(reading.blank_level)})" if reading.blank_level else text
+        return stages.value(f"lower({text})")
     if reading.kind == "date":
         return stages.value(dialect.seconds.format(column))
     return stages.value(dialect.number(column, reading))

@@ -33,12 +33,14 @@ def as_sql(model: Scorer, dialect_name: str, table: str | None, column: str | No
     if column is not None and column not in outputs:
         raise OptionError(f"The model gives no column {column!r}. {suggest(column, outputs)}")
     if table is None:
-        return f"({stages.select([outputs[column or 'prediction']], None)})"
+        advice = f"/* First run: {dialect.setting} */\n" if dialect.setting else ""
+        return f"({advice}{stages.select([outputs[column or 'prediction']], None)})"
     named = {name: stages.value(dialect.name(name)) for name in card.ids or model.columns}
     for name in [column] if column else outputs:
         named[f"{name}_whyso" if name in named else name] = outputs[name]
     source = ".".join(map(dialect.name, table.split(".")))
-    return stages.select([f"{one} AS {dialect.name(name)}" for name, one in named.items()], source)
+    query = stages.select([f"{one} AS {dialect.name(name)}" for name, one in named.items()], source)
+    return f"{dialect.setting}\n{query}".lstrip()
 
 
 def _exp(value: str) -> str:

@@ -1,0 +1,1 @@
+"""`whyso lab`: the product in a browser."""

@@ -1,0 +1,172 @@
+"""The routes of the analyst's page. Nothing that a browser sends is ever part of a path."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import FileResponse
+
+from whyso.app.lab import rows, steps
+from whyso.app.lab.visitors import Visitor, Visitors
+from whyso.app.server.guard import RefusalError, answer, cookie_name, read_body
+from whyso.display.text import clipped, printable
+from whyso.examples.school import school_tables
+from whyso.tables.writing import as_csv
+
+MOST_UPLOAD_BYTES = 100 * 2**20
+_MOST_JSON_BYTES = 2**18
+# A report has scripts of its own, and gets an origin of its own to run them in.
+_REPORT_HEADERS = {"content-security-policy": "sandbox allow-scripts"}
+Given = TypeVar("Given")
+Listed = Literal["model", "batch"]
+Count = Annotated[int, Query(ge=0, le=steps.MOST_CELLS)]
+
+
+def analyst_routes(visitors: Visitors) -> APIRouter:
+    router = APIRouter(prefix="/api/project")
+
+    def secret_of(request: Request) -> str | None:
+        return request.cookies.get(cookie_name("visitor", request))
+
+    def known(request: Request) -> Visitor:
+        if visitor := visitors.find(secret_of(request)):
+            return visitor
+        raise RefusalError(409, "The lab has no table of yours any more. Drop it again.")
+
+    async def changed(visitor: Visitor, change: Callable[[], None]) -> Response:
+        async with visitor.turn:
+            await asyncio.to_thread(change)
+        return answer(visitor.state())
+
+    def start(visitor: Visitor, stage: str, work: Callable[..., Any], *given: Any) -> None:
+        upload = _upload(visitor, "batch" if stage == "batch" else "table")
+        visitors.check_room(visitor, upload.size)
+        visitor.start(stage, partial(work, upload, *given))
+
+    def start_reading(visitor: Visitor, stage: str) -> None:
+        if stage == "batch":
+            start(visitor, stage, steps.monitor, visitor.place_of("model") / steps.MODEL)
+        elif _upload(visitor, stage).name.lower().endswith(".whyso"):
+            start(visitor, "model", steps.reopen)
+        else:
+            start(visitor, stage, steps.read)
+
+    @router.get("")
+    async def state(request: Request) -> Response:
+        visitor = visitors.find(secret_of(request))
+        return answer(visitor.state() if visitor else {"files": {}})
+
+    @router.delete("")
+    def forget(request: Request) -> Response:
+        visitors.forget(secret_of(request))
+        return answer({"files": {}})
+
+    @router.post("/upload/{stage}")
+    async def upload(
+        request: Request, stage: Literal["table", "batch"], name: str = "the table"
+    ) -> Response:
+        content, secret = await read_body(request, MOST_UPLOAD_BYTES), secret_of(request)
+        if stage == "table" and not visitors.find(secret):
+            secret, visitor = await asyncio.to_thread(visitors.welcome)
+        else:
+            visitor = known(request)
+
+        def keep() -> None:
+            visitors.check_room(visitor, len(content))
+            if stage == "batch":
+                visitor.place_of("model")
+            visitor.cancel()
+            visitor.forget_from(stage)
+            (path := visitor.folder / f"{stage}-upload").write_bytes(content)
+            shown = clipped(printable(name).replace("/", " ").replace("\\", " ")[-80:], 80)
+            visitor.uploads[stage] = steps.Upload(path, shown, len(content), steps.Reading())
+            visitor.aim = visitor.aim if stage == "batch" else None
+            start_reading(visitor, stage)
+
+        response = await changed(visitor, keep)
+        response.set_cookie(
+            cookie_name("visitor", request), secret or "", httponly=True, samesite="strict"
+        )
+        return response
+
+    @router.post("/read/{stage}")
+    async def read_again(request: Request, stage: Literal["table", "batch"]) -> Response:
+        visitor, reading = known(request), await _given(request, steps.Reading)
+
+        def read() -> None:
+            visitor.uploads[stage] = _upload(visitor, stage)._replace(reading=reading)
+            start_reading(visitor, stage)
+
+        return await changed(visitor, read)
+
+    @router.post("/run/{stage}")
+    async def run(request: Request, stage: Literal["audit", "model"]) -> Response:
+        visitor, aim = known(request), await _given(request, steps.Aim)
+
+        def begin() -> None:
+            visitor.place_of("table")
+            start(visitor, stage, steps.audit if stage == "audit" else steps.learn, aim)
+            visitor.aim = aim
+
+        return await changed(visitor, begin)
+
+    @router.post("/cancel")
+    async def cancel(request: Request) -> Response:
+        return await changed(visitor := known(request), visitor.cancel)
+
+    @router.get("/rows/{stage}")
+    def listed(request: Request, stage: Listed, start: Count = 0, search: str = "") -> Response:
+        visitor = known(request)
+        return answer(
+            rows.page_of(visitor.model(), _having(visitor, stage, steps.ROWS).parent, start, search)
+        )
+
+    @router.get("/why/{stage}")
+    def why(request: Request, stage: Listed, row: Count) -> Response:
+        visitor = known(request)
+        folder = _having(visitor, stage, steps.CELLS).parent
+        dates = _upload(visitor, "batch" if stage == "batch" else "table").reading.dates
+        return answer(rows.reason_for(visitor.model(), folder, row, dates))
+
+    @router.get("/file/{stage}/{kind}")
+    def file(
+        request: Request, stage: Listed, kind: Literal["model", "report", "predictions"]
+    ) -> Response:
+        name = {"model": steps.MODEL, "report": steps.REPORT, "predictions": steps.PREDICTIONS}[
+            kind
+        ]
+        path = _having(known(request), stage, name)
+        if kind == "report":
+            return FileResponse(path, headers=_REPORT_HEADERS)
+        return FileResponse(path, filename=name)
+
+    @router.get("/example/{name}")
+    def example(
+        name: Literal["school.csv", "school_next_year.csv", "school_new_platform.csv"],
+    ) -> Response:
+        return Response(as_csv(school_tables(0)[name]), media_type="text/csv")
+
+    return router
+
+
+def _upload(visitor: Visitor, stage: str) -> steps.Upload:
+    if stage not in visitor.uploads:
+        raise RefusalError(409, "Drop a file first.")
+    return visitor.uploads[stage]
+
+
+def _having(visitor: Visitor, stage: str, name: str) -> Path:
+    if not (path := visitor.place_of(stage) / name).exists():
+        raise RefusalError(404, "That step made no such file.")
+    return path
+
+
+async def _given(request: Request, kind: type[Given]) -> Given:
+    try:
+        return msgspec.json.decode(await read_body(request, _MOST_JSON_BYTES), type=kind)
+    except (ValueError, RecursionError) as error:
+        raise RefusalError(422, f"The request cannot be read: {error}.") from None

@@ -1,0 +1,1 @@
+"""A module for each experiment, and `patterns` and `plane`, which several share."""
