@@ -187,9 +187,10 @@ class Reasons:
             return _NO_EFFECT.format(subject=subject)
         label = target.label(self._outputs[row]) if target.task == "multiclass" else ""
         template = _SENTENCES[target.task, 1 if amount > 0 else -1]
-        return template.format(
-            subject=subject, amount=size_of(target, abs(amount)), label=label, target=target.name
-        )
+        size = size_of(target, abs(amount))
+        if target.labels and abs(amount) > 100:
+            size += ", which other columns partly cancel"
+        return template.format(subject=subject, amount=size, label=label, target=target.name)
 
 
 def tree_path(form: Form, x: np.ndarray, names: Names, level_counts: np.ndarray) -> list[Why]:

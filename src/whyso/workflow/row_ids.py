@@ -6,6 +6,7 @@ from whyso.core.errors import DataError, OptionError
 from whyso.display.text import joined
 from whyso.tables.cells import Cells
 from whyso.tables.columns import fold
+from whyso.tables.parsing.words import as_text
 from whyso.tables.readings import Reading
 from whyso.workflow.card import Schema
 
@@ -17,9 +18,9 @@ def id_columns(card: Schema, cells: Cells, typed: bool) -> dict[str, pl.Series]:
     for name in card.ids:
         if found := cells.find(name):
             ids[found] = values = cells.frame[found]
-            if typed and name in numbers and values.dtype == pl.String:
+            if typed and name in numbers and values.dtype in (pl.String, pl.Float64):
                 whole = values.cast(pl.Int64, strict=False)
-                ids[found] = whole if whole.cast(pl.String).equals(values) else values
+                ids[found] = whole if whole.cast(values.dtype).equals(values) else values
     return ids
 
 
@@ -40,7 +41,11 @@ def with_ids(
 def name_row(card: Schema, cells: Cells, row: int) -> tuple[str, dict[str, str]]:
     """What to call a row in a sentence, and its ids."""
     columns = id_columns(card, cells, typed=False)
-    ids = {name: str(values[row]) for name, values in columns.items() if values[row] is not None}
+    ids = {
+        name: as_text(values.slice(row, 1))[0]
+        for name, values in columns.items()
+        if values[row] is not None
+    }
     return f"Row {row + 1}" + "".join(f" ({name} {ids[name]})" for name in list(ids)[:1]), ids
 
 

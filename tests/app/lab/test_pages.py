@@ -167,6 +167,7 @@ def test_an_analyst_goes_from_a_spreadsheet_to_next_terms_alarm(page, lab, tmp_p
     expect(page.get_by_role("checkbox", name="refund")).not_to_be_checked()
     assert "--" not in page.locator("#audit").inner_text()
     page.get_by_role("checkbox", name="noise").uncheck()
+    page.get_by_text("Check the columns").click()
     page.get_by_role("button", name="Learn").click()
     expect(page.locator(".working progress")).to_be_visible()
     expect(page.locator("#verdict")).to_contain_text("a miss costs 4")
@@ -214,3 +215,29 @@ def test_an_ambiguous_file_asks_and_is_then_read(page, lab, tmp_path):
     page.locator("[data-reading=table] select").select_option("day-first")
     page.locator("[data-reading=table] button").click()
     expect(page.locator("#columns")).to_contain_text("day first")
+
+
+def test_what_was_typed_outlives_reading_a_column_another_way(page, lab, tmp_path):
+    stars = customers(200).with_columns(stars=pl.int_range(200) % 5 + 1)
+    stars.write_csv(tmp_path / "a.csv")
+    page.goto(f"{lab.base_url}/project")
+    drop(page, "table", tmp_path / "a.csv")
+    page.get_by_label("The column to predict").select_option("stars")
+    page.get_by_label("Predict it as").select_option("regression")
+    with page.expect_response(
+        lambda response: '"kinds":{"town":"text"}},"rows"' in response.text()
+    ):
+        page.get_by_label("Read town as").select_option("text")
+    page.get_by_text("Check the columns").click()
+    page.get_by_role("button", name="Learn").click()
+    expect(page.locator("[data-rows=model] .reason")).to_contain_text("stars is predicted to be")
+
+
+def test_a_clicker_steps_after_a_button_was_clicked(page, lab):
+    page.goto(f"{lab.base_url}/try/adaboost?step=1")
+    expect(page.locator(".count")).to_contain_text("1 / ")
+    expect(page.locator("#stage")).to_have_attribute("aria-busy", "false")
+    page.get_by_label("Step forward").click()
+    page.keyboard.press("PageDown")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".count")).to_have_text(re.compile("^4 / "))

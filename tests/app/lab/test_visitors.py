@@ -6,12 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import httpx
+import polars as pl
 import pytest
 from made_up import customers
 from serving import wait_for
 
+import whyso
 from whyso.app.lab import analyst, visitors
 from whyso.app.lab.catalogue import experiments
+from whyso.tables.cells import read_cells
+from whyso.tables.writing import write_table
 
 AIM = {"target": "outcome"}
 
@@ -125,3 +129,55 @@ def test_thirty_students_at_once_get_no_errors(visit, lab):
     assert [f"from {60 + student} rows" in one for student, one in enumerate(summaries)] == [
         True
     ] * 30
+
+
+def learned_without(client, frame, target, names):
+    """The model, with `names` and all that the audit set aside left unticked."""
+    upload(client, frame)
+    audited = finished(client, "run/audit", json={"target": target})["audit"]["columns"]
+    aside = [one["name"] for one in audited if one["state"] in ("leak", "aside")]
+    state = finished(client, "run/model", json={"target": target, "drop": [*names, *aside]})
+    assert state["problem"] == ""
+    return client.get("file/model/model").content
+
+
+def test_unticking_one_column_lets_no_other_back_in(visit, data, tmp_path):
+    passengers = read_cells(data / "tables/titanic3.csv").frame
+    (path := tmp_path / "m.whyso").write_bytes(
+        learned_without(visit(), passengers, "survived", ["sex"])
+    )
+    assert {"boat", "body", "sex"}.isdisjoint(whyso.load(path).columns)
+
+
+def test_an_unticked_date_still_orders_the_test(visit, data, tmp_path):
+    pupils = pl.read_csv(data / "school/students.csv", infer_schema=False)
+    dates = ["snapshot_date", "school_year"]
+    (path := tmp_path / "m.whyso").write_bytes(learned_without(visit(), pupils, "failed", dates))
+    model = whyso.load(path)
+    assert set(dates).isdisjoint(model.columns)
+    assert (model.card.evaluation.split, model.card.ids) == ("time", ["student_id"])
+
+
+def test_a_bad_file_or_a_cancelled_job_loses_nothing_and_a_stale_tab_is_told(visit):
+    client = visit()
+    upload(client, customers(100))
+    key = finished(client, "run/model", json=AIM)["model"]["key"]
+    assert finished(client, "upload/table", params={"name": "a.xlsx"}, content=b"PK")["problem"]
+    client.post("run/audit", json={"target": "usage"})
+    assert client.post("cancel").json()["aim"]["target"] == "outcome"
+    assert client.get("rows/model", params={"key": key}).json()["total"] == 100
+    assert finished(client, "run/model", json=AIM)["model"]["rows"] == 100
+    refusal = client.get("file/model/predictions", params={"key": key})
+    assert (refusal.status_code, "another tab" in refusal.text) == (409, True)
+
+
+def test_whole_ids_from_a_workbook_have_no_decimals(visit, tmp_path):
+    write_table(
+        customers(100).with_columns(No=pl.int_range(1, 101)).select("No", "usage", "outcome"),
+        tmp_path / "a.xlsx",
+    )
+    client = visit()
+    finished(client, "upload/table", content=(tmp_path / "a.xlsx").read_bytes())
+    finished(client, "run/model", json=AIM)
+    assert client.get("file/model/predictions").text.splitlines()[1].startswith("1,")
+    assert "(No 1)" in client.get("why/model?row=0").text

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from fastapi import APIRouter, Query, Request, Response
@@ -33,27 +33,28 @@ def analyst_routes(visitors: Visitors) -> APIRouter:
         return request.cookies.get(cookie_name("visitor", request))
 
     def known(request: Request) -> Visitor:
-        if visitor := visitors.find(secret_of(request)):
-            return visitor
-        raise RefusalError(409, "The lab has no table of yours any more. Drop it again.")
+        """A page sends the `key` of the result that it shows, which another tab may replace."""
+        if not (visitor := visitors.find(secret_of(request))):
+            raise RefusalError(409, "The lab has no table of yours any more. Drop it again.")
+        if (key := request.query_params.get("key")) and not visitor.has_result(key):
+            raise RefusalError(409, "Your project was changed in another tab. Load the page again.")
+        return visitor
 
     async def changed(visitor: Visitor, change: Callable[[], None]) -> Response:
         async with visitor.turn:
             await asyncio.to_thread(change)
         return answer(visitor.state())
 
-    def start(visitor: Visitor, stage: str, work: Callable[..., Any], *given: Any) -> None:
-        upload = _upload(visitor, "batch" if stage == "batch" else "table")
+    def start_reading(visitor: Visitor, slot: str) -> None:
+        upload = _file(visitor.dropped, slot)
         visitors.check_room(visitor, upload.size)
-        visitor.start(stage, partial(work, upload, *given))
-
-    def start_reading(visitor: Visitor, stage: str) -> None:
-        if stage == "batch":
-            start(visitor, stage, steps.monitor, visitor.place_of("model") / steps.MODEL)
-        elif _upload(visitor, stage).name.lower().endswith(".whyso"):
-            start(visitor, "model", steps.reopen)
+        if slot == "batch":
+            model_file = visitor.place_of("model") / steps.MODEL
+            visitor.start(slot, partial(steps.monitor, upload, model_file), slot)
+        elif upload.name.lower().endswith(".whyso"):
+            visitor.start("model", partial(steps.reopen, upload), slot)
         else:
-            start(visitor, stage, steps.read)
+            visitor.start(slot, partial(steps.read, upload), slot)
 
     @router.get("")
     async def state(request: Request) -> Response:
@@ -79,12 +80,10 @@ def analyst_routes(visitors: Visitors) -> APIRouter:
             visitors.check_room(visitor, len(content))
             if stage == "batch":
                 visitor.place_of("model")
-            visitor.cancel()
-            visitor.forget_from(stage)
-            (path := visitor.folder / f"{stage}-upload").write_bytes(content)
+                if name.lower().endswith(".whyso"):
+                    raise RefusalError(422, "That is a model. Drop it at the top, as a table.")
             shown = clipped(printable(name).replace("/", " ").replace("\\", " ")[-80:], 80)
-            visitor.uploads[stage] = steps.Upload(path, shown, len(content), steps.Reading())
-            visitor.aim = visitor.aim if stage == "batch" else None
+            visitor.drop(stage, shown, content)
             start_reading(visitor, stage)
 
         response = await changed(visitor, keep)
@@ -98,7 +97,9 @@ def analyst_routes(visitors: Visitors) -> APIRouter:
         visitor, reading = known(request), await _given(request, steps.Reading)
 
         def read() -> None:
-            visitor.uploads[stage] = _upload(visitor, stage)._replace(reading=reading)
+            visitor.cancel()
+            files = visitor.uploads if "key" in request.query_params else visitor.dropped
+            visitor.dropped[stage] = _file(files, stage)._replace(reading=reading)
             start_reading(visitor, stage)
 
         return await changed(visitor, read)
@@ -109,8 +110,12 @@ def analyst_routes(visitors: Visitors) -> APIRouter:
 
         def begin() -> None:
             visitor.place_of("table")
-            start(visitor, stage, steps.audit if stage == "audit" else steps.learn, aim)
-            visitor.aim = aim
+            upload, work = (
+                visitor.uploads["table"],
+                steps.audit if stage == "audit" else steps.learn,
+            )
+            visitors.check_room(visitor, upload.size)
+            visitor.start(stage, partial(work, upload, aim))
 
         return await changed(visitor, begin)
 
@@ -129,7 +134,7 @@ def analyst_routes(visitors: Visitors) -> APIRouter:
     def why(request: Request, stage: Listed, row: Count) -> Response:
         visitor = known(request)
         folder = _having(visitor, stage, steps.CELLS).parent
-        dates = _upload(visitor, "batch" if stage == "batch" else "table").reading.dates
+        dates = _file(visitor.uploads, "batch" if stage == "batch" else "table").reading.dates
         return answer(rows.reason_for(visitor.model(), folder, row, dates))
 
     @router.get("/file/{stage}/{kind}")
@@ -153,10 +158,10 @@ def analyst_routes(visitors: Visitors) -> APIRouter:
     return router
 
 
-def _upload(visitor: Visitor, stage: str) -> steps.Upload:
-    if stage not in visitor.uploads:
+def _file(files: dict[str, steps.Upload], slot: str) -> steps.Upload:
+    if slot not in files:
         raise RefusalError(409, "Drop a file first.")
-    return visitor.uploads[stage]
+    return files[slot]
 
 
 def _having(visitor: Visitor, stage: str, name: str) -> Path:

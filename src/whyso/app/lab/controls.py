@@ -87,7 +87,7 @@ class Points(Control, frozen=True):
 
     kinds: list[Kind]
     usual: Callable[[Mapping[str, Any]], Placed]
-    follows: list[str]  # The controls that `usual` reads. Changing one starts the points anew.
+    follows: list[str]  # The controls that `usual` reads. Any but the seed starts the points anew.
 
     def value(self, text: str | None, earlier: Mapping[str, Any]) -> Placed:
         if text is None:

@@ -43,6 +43,7 @@ class Reading(Struct, forbid_unknown_fields=True):
 
 class Aim(Struct, forbid_unknown_fields=True):
     target: str
+    task: Literal["regression"] | None = None
     positive: str | None = None
     time: str | None = None
     cost: dict[str, float] | None = None
@@ -69,7 +70,10 @@ class Upload(NamedTuple):
         return DataError(str(error).replace(str(self.path), self.name))
 
     def keywords(self, aim: Aim) -> dict[str, Any]:
-        own = {name: getattr(aim, name) for name in ("positive", "time", "cost", "keep", "drop")}
+        own = {
+            name: getattr(aim, name)
+            for name in ("task", "positive", "time", "cost", "keep", "drop")
+        }
         return {"dates": self.reading.dates, "kinds": self.reading.kinds, **own}
 
 
@@ -105,6 +109,8 @@ def read(upload: Upload, folder: Path) -> dict[str, Any]:
             }
         )
     return {
+        "name": upload.name,
+        "reading": upload.reading,
         "rows": cells.frame.height,
         "notes": list(map(for_the_page, [*cells.warnings, *cells.notes])),
         "columns": columns,
@@ -132,7 +138,7 @@ def audit(upload: Upload, aim: Aim, folder: Path) -> dict[str, Any]:
     task = task_sentence(found.target, found.rows, len(found.columns))
     return {
         "summary": f"{task} {audit_sentence(found)}",
-        "target": found.target.name,
+        "aim": aim,
         "columns": questions,
         "notes": [
             _as_html(one)
@@ -144,9 +150,27 @@ def audit(upload: Upload, aim: Aim, folder: Path) -> dict[str, Any]:
 
 def learn(upload: Upload, aim: Aim, folder: Path) -> dict[str, Any]:
     cells = upload.cells()
-    model = project.learn(cells, aim.target, **upload.keywords(aim))
+    model = project.learn(cells, aim.target, **_as_ticked(cells, upload, aim))
     _predict(model, cells, upload, folder, force=True)
-    return _shown(model, folder) | {"rows": cells.frame.height}
+    return _shown(model, folder) | {"rows": cells.frame.height, "aim": aim}
+
+
+def _as_ticked(cells: Cells, upload: Upload, aim: Aim) -> dict[str, Any]:
+    """Keywords that use no unticked column, and keep the test that the audit promised.
+
+    What the audit holds out is left to it, so that ids stay and the report tells of each leak.
+    """
+    keywords = upload.keywords(changed(aim, drop=[]))
+    while aim.drop:
+        found = project.audit(cells, aim.target, **keywords)
+        if not (used := [name for name in found.columns if name in aim.drop]):
+            break
+        keywords["drop"] += used
+        if found.time in used:
+            keywords["time"] = aim.time or found.time
+        if found.group in used:
+            keywords["group"] = found.group
+    return keywords
 
 
 def reopen(upload: Upload, folder: Path) -> dict[str, Any]:
@@ -179,8 +203,10 @@ def _as_html(finding: Finding) -> str:
 
 def _shown(model: Scorer, folder: Path) -> dict[str, Any]:
     model.save(folder / MODEL)
+    target = model.card.target.name
     if not isinstance(model, Model):
         return {
+            "target": target,
             "warnings": [],
             "sections": [("An imported model", [str(model)], False)],
             "report": False,
@@ -192,6 +218,7 @@ def _shown(model: Scorer, folder: Path) -> dict[str, Any]:
         (name, list(map(for_the_page, texts)), is_list) for name, texts, is_list in verdict(card)
     ]
     return {
+        "target": target,
         "warnings": warnings(model.card),
         "sections": sections,
         "report": True,

@@ -29,9 +29,10 @@ STAGES = ("table", "audit", "model", "batch")
 class Visitor:
     def __init__(self, folder: Path) -> None:
         self.folder, self.seen = folder, time.monotonic()
-        self.uploads: dict[str, steps.Upload] = {}  # For the stages "table" and "batch".
+        # For "table" and "batch": the file that the results come from, and the one dropped last.
+        self.uploads: dict[str, steps.Upload] = {}
+        self.dropped: dict[str, steps.Upload] = {}
         self.results: dict[str, Any] = {}
-        self.aim: steps.Aim | None = None
         self.job: Job | None = None
         self.stage = self.problem = ""  # Of the latest job.
         self._model: Scorer | None = None
@@ -44,7 +45,18 @@ class Visitor:
 
     @property
     def stored_bytes(self) -> int:
-        return sum(upload.size for upload in self.uploads.values())
+        return sum(self._files().values())
+
+    def has_result(self, key: str) -> bool:
+        with self._lock:
+            return any(result["key"] == key for result in self.results.values())
+
+    def drop(self, slot: str, name: str, content: bytes) -> None:
+        self.cancel()
+        (path := self.folder / f"upload-{secrets.token_hex(8)}").write_bytes(content)
+        with self._lock:
+            self.dropped[slot] = steps.Upload(path, name, len(content), steps.Reading())
+            self._remove_unused_files()
 
     def state(self) -> dict[str, Any]:
         progress = self.job.progress if self.job and self.job.is_running else None
@@ -53,31 +65,27 @@ class Visitor:
                 **self.results,
                 "files": {
                     stage: {"name": one.name, "reading": one.reading}
-                    for stage, one in self.uploads.items()
+                    for stage, one in self.dropped.items()
                 },
-                "aim": self.aim,
+                "aim": self.results.get("model", self.results.get("audit", {})).get("aim"),
                 "stage": self.stage,
                 "progress": progress,
                 "problem": self.problem,
             }
 
-    def start(self, stage: str, work: Callable[[Path], Any]) -> None:
-        """What is there stays until the job has ended well."""
+    def start(self, stage: str, work: Callable[[Path], Any], reads: str | None = None) -> None:
+        """What is there stays until the job has ended well. `reads` names a dropped file."""
         self.cancel()
         draft = self.folder / secrets.token_hex(8)
         draft.mkdir()
         self.stage, self.problem, self._draft = stage, "", draft
-        self.job = Job(partial(work, draft), partial(self._finish, stage, draft))
+        self.job = Job(partial(work, draft), partial(self._finish, stage, draft, reads))
 
     def cancel(self) -> None:
         if self.job:
             self.job.cancel()
             shutil.rmtree(self._draft, ignore_errors=True)
         self.job = None
-
-    def forget_from(self, stage: str) -> None:
-        with self._lock:
-            self._forget_from(stage)
 
     def place_of(self, stage: str) -> Path:
         if stage not in self.results:
@@ -91,11 +99,16 @@ class Visitor:
             )
             return self._model
 
-    def _finish(self, stage: str, draft: Path, answer: Any, problem: str | None) -> None:
+    def _finish(
+        self, stage: str, draft: Path, reads: str | None, answer: Any, problem: str | None
+    ) -> None:
         with self._lock:
             self.problem = for_the_page(problem or "")
             if not problem:
-                self._forget_from(stage)
+                self._forget_from(reads or stage)
+                if reads:
+                    self.uploads[reads] = self.dropped[reads]
+                self._remove_unused_files()
                 draft.rename(self.folder / stage)
                 self.results[stage] = answer | {"key": draft.name}
 
@@ -105,8 +118,15 @@ class Visitor:
             shutil.rmtree(self.folder / stale, ignore_errors=True)
         if stage != "batch":
             self._model = None
-            if later := self.uploads.pop("batch", None):
-                later.path.unlink(missing_ok=True)
+            self.uploads.pop("batch", None)
+            self.dropped.pop("batch", None)
+
+    def _files(self) -> dict[Path, int]:
+        return {one.path: one.size for one in [*self.uploads.values(), *self.dropped.values()]}
+
+    def _remove_unused_files(self) -> None:
+        for path in set(self.folder.glob("upload-*")).difference(self._files()):
+            path.unlink()
 
 
 class Visitors:

@@ -11,7 +11,7 @@ _CONTROLS = {
     r"--kind ([^=]{1,80})=(number|date|category|text)": r"\1 the kind “\2” under “Read as”",
     r"--dates day-first or --dates month-first": "their order under “Read it another way”",
     r"with --(sheet|encoding)\b": "under “Read it another way”",
-    r"give --time file-order": "test on the file's last rows, beside the costs",
+    r"give --time file-order": "choose the file's last rows under “Test on”",
     r"--(dates|sheet|encoding)\b": r"the \1 under “Read it another way”",
     r", with --like": "",
 }

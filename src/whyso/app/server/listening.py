@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import signal
 import socket
 from contextlib import suppress
 from typing import NamedTuple
@@ -71,5 +72,8 @@ def server_for(app: FastAPI) -> uvicorn.Server:
 
 def run(app: FastAPI, port: Port) -> None:
     """Until Ctrl-C, which is how a server is meant to end."""
+    # Closing the terminal ends it as tidily, unless it was started with nohup.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     with port.socket, suppress(KeyboardInterrupt):
         server_for(app).run([port.socket])

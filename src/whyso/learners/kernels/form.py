@@ -114,9 +114,8 @@ class Kernel(Form):
         ]
         rest = float(pushes[order[_VECTORS_NAMED:]].sum() + self.intercept[output])
         others = counted(max(len(order) - _VECTORS_NAMED, 0), "other vector", "other vectors")
-        because.append(
-            Why(f"The intercept and {others} add {figure(rest)}.", "rest", {"adds": rest})
-        )
+        adding = f"and {others} add" if len(order) > _VECTORS_NAMED else "adds"
+        because.append(Why(f"The intercept {adding} {figure(rest)}.", "rest", {"adds": rest}))
         score = float(pushes.sum() + self.intercept[output])
         yield self._street(output, names)
         claim = f"The support vectors add up to {figure(score)}."

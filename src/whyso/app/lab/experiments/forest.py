@@ -48,7 +48,7 @@ def run(trees: int, variety: str, **shared: Any) -> Scene:
 
 EXPERIMENT = Experiment(
     "A random forest",
-    "Every tree here overfits. Why does their vote do better than any of them?",
+    "Every tree here overfits. Why does their vote do better than a typical one?",
     "Each learns from its own random draw of the points, so each is wrong in its own places, and "
     "the vote cancels those errors. Give all the trees the same points, and the gain is gone.",
     controls(

@@ -61,7 +61,12 @@ def run(sent: int, seed: int) -> Scene:
         if why is None:  # The failing pupil in the middle of those by risk.
             own = model.why(X, int(np.argsort(risks[failed])[failed.sum() // 2]))
             parts = [one for one in own.because if one.kind == "contribution"]
-            why = Why(f"A typical pupil who failed. {own.claim}", own.kind, own.data, parts)
+            risk = float(np.sort(risks[failed])[failed.sum() // 2])
+            claim = (
+                f"A typical pupil who failed has a risk of {percent(risk)}, "
+                f"and is {'flagged' if risk >= _THRESHOLD else 'missed'}."
+            )
+            why = Why(claim, own.kind, own.data, parts)
         return Frame(caption, [dots(at, failed[shown].astype(int), size=0.6)], figures, why=why)
 
     leaky, honest = (
@@ -93,8 +98,8 @@ def run(sent: int, seed: int) -> Scene:
                 "audit",
             ),
         ),
-        frame("Without the column, the test on past years looks worse.", honest, test),
-        frame("But next November it holds.", honest, later),
+        frame("The same test on past years, without the column.", honest, test),
+        frame("Next November, that model's score holds.", honest, later),
     ]
     cut = 0.5 + 99 * _THRESHOLD
     marks = [

@@ -29,7 +29,7 @@ def run(k: int, **shared: Any) -> Scene:
         blue, orange = np.bincount(kinds[own], minlength=2)
         caption = f"The nearest {count} of {k}: {blue} blue, {orange} orange."
         if count == k:
-            caption += f" So the ? is {NAMES[int(orange > blue)]}."
+            caption += " A tie." if blue == orange else f" So the ? is {NAMES[int(orange > blue)]}."
         marks = [
             line(plane.ask + distances[count - 1] * circle, look="dashed"),
             dots(at[own], "ink", "ring"),

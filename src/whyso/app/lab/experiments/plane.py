@@ -61,7 +61,7 @@ class Plane:
 
     def fitted(self, estimator: Any) -> Any:
         """With names for its columns and classes, which its reasons then use."""
-        return estimator.fit(named(self.points.at), NAMES[self.points.kinds])
+        return estimator.fit(named(self.points.at), pl.Series("colour", NAMES[self.points.kinds]))
 
     def errors(self, lean: np.ndarray) -> tuple[float, float]:
         """On the user's points and on the fresh, from each place's lean towards orange."""
@@ -102,7 +102,10 @@ class Plane:
         return f"The ? is at x {self.ask[0]:.0f}, y {self.ask[1]:.0f}."
 
 
-_ERRORS: tuple[tuple[str, Colour], ...] = (("your points", "ink"), ("fresh points", "test"))
+_ERRORS: tuple[tuple[str, Colour], ...] = (
+    ("your points", "ink"),
+    ("fresh points of the pattern", "test"),
+)
 
 
 def named(at: np.ndarray) -> pl.DataFrame:

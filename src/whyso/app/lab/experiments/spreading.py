@@ -77,6 +77,10 @@ def run(confidence: float, reach: int, points: Placed, ask: np.ndarray, **unused
             if number
             else f"It starts from your {known.sum()} labels."
         )
+        if number and not new.any():
+            caption = f"Generation {number} is sure of no more points."
+        if number == len(found.pupils) and not known.all():
+            caption += f" It stops, with {(~known).sum()} left unlabelled."
         taught = (
             f"It learned from {counted(int((known & ~new).sum()), 'label', 'labels')}, of which "
             f"you gave {is_given.sum()}."

@@ -44,6 +44,8 @@ def run(kernel: Any, cost: float, **shared: Any) -> Scene:
                 else ""
             )
             caption = f"Solved. The street{width} rests on {vectors}."
+            if np.ptp(leans[-1]) < 1e-9:
+                caption = "Solved. No street parts these points."
         votes = list(form.account(plane.ask, 0, names))[-1]
         why = Why(f"{plane.place} {votes.claim}", votes.kind, votes.data, votes.because)
         marks = dots(at[form.rows], "ink", "ring")

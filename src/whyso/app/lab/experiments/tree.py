@@ -20,7 +20,7 @@ def run(depth: int, least: int, **shared: Any) -> Scene:
             break
         leans.append(2 * tree.form_.raw(everywhere)[:, 0] - 1)
         boxes = counted(tree.get_n_leaves(), "box", "boxes")
-        caption = f"After {counted(level, 'level', 'levels')} of questions there are {boxes}."
+        caption = f"After {counted(level, 'level', 'levels')} of questions: {boxes}."
         frames.append(plane.frame(caption, leans[-1], at=level, why=plane.reason(tree)))
     return Scene(frames, chart=plane.chart("Depth", range(1, len(leans) + 1), leans))
 

@@ -37,10 +37,17 @@ function saveLink() {
 
 function change(name, text) {
   link.set(name, text);
-  for (const control of setup.controls) if (control.follows?.includes(name)) link.delete(control.name);
+  // Points that were placed by hand outlive a new seed. A new pattern replaces them, and Back restores them.
+  for (const control of setup.controls) {
+    if (name === "seed" || !control.follows?.includes(name) || !link.has(control.name)) continue;
+    link.delete(control.name);
+    history.pushState(null, "", `?${link}`);
+  }
   saveLink();
   compute();
 }
+
+onpopstate = () => location.reload();
 
 // One request at a time. Changes made meanwhile go together in the next.
 async function compute() {

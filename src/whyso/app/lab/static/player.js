@@ -17,10 +17,12 @@ export class Player {
     for (const button of place.querySelectorAll("[data-does]")) button.onclick = actions[button.dataset.does];
     this.range.oninput = () => this.rest(this.range.value - 1);
     addEventListener("keydown", (event) => {
-      // A presenter's clicker sends these keys, and nothing has the focus then.
-      const action = { " ": "play", ArrowLeft: "back", ArrowRight: "next" }[event.key];
-      if (!action || event.target !== document.body || event.altKey) return;
+      // A presenter's clicker sends these keys. Controls that use one keep it.
+      const action = { " ": "play", ArrowLeft: "back", ArrowRight: "next", PageUp: "back", PageDown: "next" }[event.key];
+      const isTaken = event.target.closest(`input, select, .handle, .reason${event.key === " " ? ", summary, button:not([data-does])" : ""}`);
+      if (!action || isTaken || event.altKey) return;
       event.preventDefault();
+      if (event.key === " ") event.target.closest("[data-does]")?.blur();
       actions[action]();
     });
   }

@@ -10,7 +10,7 @@ const POLL_MS = 250;
 const all = (selector) => [...document.querySelectorAll(selector)];
 const rows = Object.fromEntries(all("[data-rows]").map((place) => [place.dataset.rows, new Rows(place)]));
 const drawn = {};
-let state = { files: {} }, turn = 0, polling;
+let state = { files: {} }, turn = 0, polling, sending;
 
 async function call(stage, path, options) {
   const own = ++turn;
@@ -25,13 +25,17 @@ async function call(stage, path, options) {
 
 const post = (stage, path, value) => call(stage, path, { method: "POST", body: JSON.stringify(value) });
 
+// Names the result on show, so that the lab refuses a request that another tab has outdated.
+const keyOf = (stage) => (state[stage] ? `key=${state[stage].key}` : "");
+
 function draw(found) {
   const hasEnded = state.progress && !found.progress;
   state = found;
   for (const [stage, drawStage] of Object.entries(DRAW)) {
     if (stage in drawn && drawn[stage] === state[stage]?.key) continue;
     drawn[stage] = state[stage]?.key;
-    drawStage(state[stage], state, (name, kind) => readAgain("table", { [name]: kind }));
+    drawStage(state[stage], state, readAs);
+    for (const link of all(`a[href^="/api/project/file/${stage}/"]`)) link.search = keyOf(stage);
     rows[stage]?.show(state[stage]);
     if (hasEnded && state[stage] && stage !== "table") reveal(byId(stage));
   }
@@ -62,7 +66,7 @@ function drawStatus({ stage, progress, problem }) {
 
 function drawProgress(place, stage, progress) {
   if (!place.querySelector(".working")) {
-    const cancel = html("button", { type: "button", onclick: () => post(stage, "/cancel") }, "Cancel");
+    const cancel = html("button", { type: "button", onclick: () => stop(stage) }, "Cancel");
     const parts = [html("b", { role: "status" }), html("progress", { max: LEARNING.length }), html("span", { className: "soft" }), cancel];
     place.replaceChildren(html("div", { className: "working" }, ...parts));
     place.scrollIntoView({ block: "nearest" });
@@ -73,17 +77,30 @@ function drawProgress(place, stage, progress) {
   if (stage === "model") bar.value = LEARNING.indexOf(progress.stage) + 0.5;
 }
 
-function upload(stage, file) {
+function stop(stage) {
+  if (!sending) return post(stage, "/cancel");
+  sending.abort();
+  call(stage, "");
+}
+
+async function upload(stage, file) {
   const most = document.querySelector("main").dataset.mostBytes;
   if (file.size > most) return drawStatus({ stage, problem: `${file.name} is over ${most / 2 ** 20} MB. The whyso command takes larger files.` });
   document.querySelector(`[data-reading=${stage}] form`).reset();
   drawStatus({ stage, progress: { stage: "Sending the file" } });
-  call(stage, `/upload/${stage}?${new URLSearchParams({ name: file.name })}`, { method: "POST", body: file });
+  const own = (sending = new AbortController()), key = stage === "batch" ? keyOf("model") : "";
+  await call(stage, `/upload/${stage}?${new URLSearchParams({ name: file.name })}&${key}`, { method: "POST", body: file, signal: own.signal });
+  if (sending === own) sending = null;
 }
 
-function readAgain(stage, kinds = {}) {
+function readAs(name, kind) {
+  const { reading } = state.table;
+  post("table", `/read/table?${keyOf("table")}`, { ...reading, kinds: { ...reading.kinds, [name]: kind } });
+}
+
+function readAgain(stage) {
   const given = [...new FormData(document.querySelector(`[data-reading=${stage}] form`))].filter(([, value]) => value.trim());
-  post(stage, `/read/${stage}`, { ...Object.fromEntries(given), kinds: { ...state.files[stage].reading.kinds, ...kinds } });
+  post(stage, `/read/${stage}`, { ...Object.fromEntries(given), kinds: state.files[stage].reading.kinds });
 }
 
 const onSubmit = (form, action) => (form.onsubmit = (event) => (event.preventDefault(), action()));
@@ -108,11 +125,12 @@ for (const button of all("[data-example]")) {
   const [stage, name] = button.dataset.example.split(" ");
   button.onclick = async () => upload(stage, new File([await (await fetch(`/api/project/example/${name}`)).blob()], name));
 }
-onSubmit(byId("aim-form"), () => post("audit", "/run/audit", chosenAim()));
+// The ticks answer an audit of one aim. Its costs may change freely, and anything else is audited first.
+const isAudited = (aim) => ["target", "task", "positive", "time"].every((name) => aim[name] === state.audit?.aim[name]);
+onSubmit(byId("aim-form"), () => (isAudited(chosenAim()) ? reveal(byId("audit")) : post("audit", `/run/audit?${keyOf("table")}`, chosenAim())));
 onSubmit(byId("audit-form"), () => {
-  // The ticks answer an audit of one target, so another target is audited first.
-  const aim = chosenAim(), isAudited = aim.target === state.audit.target;
-  isAudited ? post("model", "/run/model", { ...aim, ...chosenColumns() }) : byId("aim-form").requestSubmit();
+  const aim = chosenAim();
+  isAudited(aim) ? post("model", `/run/model?${keyOf("audit")}`, { ...aim, ...chosenColumns() }) : byId("aim-form").requestSubmit();
 });
 byId("forget").onclick = () => call("table", "", { method: "DELETE" });
 call("table", "");

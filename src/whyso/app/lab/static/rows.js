@@ -18,13 +18,14 @@ export class Rows {
     const hasRows = Boolean(result?.rows);
     for (const part of [this.place, ...document.querySelectorAll(`[data-needs-rows=${this.stage}]`)]) part.hidden = !hasRows;
     this.search.value = "";
+    this.key = result?.key;
     if (hasRows) this.load(0);
   }
 
   async latest(path, use) {
     const turn = ++this.turn;
     try {
-      const found = await ask(`/api/project/${path}`);
+      const found = await ask(`/api/project/${path}&key=${this.key}`);
       if (turn === this.turn) use(found);
     } catch (error) {
       showWhy(this.reason, "").textContent = error.message;
@@ -46,6 +47,7 @@ export class Rows {
       const [previous, next] = this.place.querySelectorAll("[data-turn]");
       [previous.disabled, next.disabled] = [start === 0, start + size >= total];
       if (rows.length) this.explain(lines[0], rows[0].row);
+      else showWhy(this.reason, "").textContent = "No id holds that text.";
     });
   }
 

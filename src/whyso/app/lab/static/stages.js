@@ -8,11 +8,16 @@ const paragraphs = (texts) => texts.filter(Boolean).map((text) => html("p", {}, 
 const list = (tag, texts) => html(tag, {}, ...texts.map((text) => html("li", {}, text)));
 const options = (values, chosen) => values.map((value) => html("option", { value, selected: value === chosen }, value));
 
-export function drawTable(table, { aim }, kindChosen) {
+let drawnName;
+
+export function drawTable(table, state, kindChosen) {
+  // What was typed outlives reading the same file another way.
+  const aim = state.aim ?? (table && table.name === drawnName ? chosenAim() : null);
+  drawnName = table?.name;
   byId("read").hidden = byId("aim").hidden = !table;
   if (!table) return;
   const count = (n) => (n ? n.toLocaleString("en") : "");
-  byId("shape").textContent = [`${count(table.rows)} rows and ${table.columns.length} columns.`, ...table.notes].join(" ");
+  byId("shape").textContent = [`${table.name}: ${count(table.rows)} rows and ${table.columns.length} columns.`, ...table.notes].join(" ");
   const line = ({ name, kind, how, blank, unreadable, first }) => {
     const select = html("select", { ariaLabel: `Read ${name} as`, onchange: () => kindChosen(name, select.value) }, ...options(KINDS, kind));
     const gaps = count(blank) + (unreadable ? ` (${count(unreadable)} unreadable)` : "");
@@ -27,6 +32,9 @@ export function drawTable(table, { aim }, kindChosen) {
   fields.target.onchange = () => {
     const column = targets.find((one) => one.name === fields.target.value), isBinary = column?.task === "binary";
     for (const part of document.querySelectorAll("[data-binary]")) part.hidden = !isBinary;
+    const mayBeNumber = column?.task === "multiclass" && column.kind === "number";
+    document.querySelector("[data-numeric]").hidden = !mayBeNumber;
+    fields.task.value = (mayBeNumber && aim?.target === column.name && aim.task) || "";
     const chosen = aim?.target === column?.name ? aim?.positive : null;
     fields.positive.replaceChildren(...(isBinary ? options(column.labels, chosen ?? column.labels[1]) : []));
   };
@@ -38,9 +46,9 @@ export function drawTable(table, { aim }, kindChosen) {
 }
 
 export function chosenAim() {
-  const { target, positive, time, miss, false_alarm } = byId("aim-form").elements;
+  const { target, task, positive, time, miss, false_alarm } = byId("aim-form").elements;
   const costs = [miss, false_alarm].filter((field) => positive.value && field.value).map((field) => [field.name, Number(field.value)]);
-  return { target: target.value, positive: positive.value || null, time: time.value || null, cost: costs.length ? Object.fromEntries(costs) : null };
+  return { target: target.value, task: task.value || null, positive: positive.value || null, time: time.value || null, cost: costs.length ? Object.fromEntries(costs) : null };
 }
 
 export function drawAudit(audit, { aim }) {
@@ -63,17 +71,18 @@ export function drawAudit(audit, { aim }) {
 export function chosenColumns() {
   const boxes = [...byId("questions").querySelectorAll("input")];
   const names = (test) => boxes.filter(test).map((box) => box.value);
-  return { keep: names((box) => box.checked && (box.isAsked || !box.isUsed)), drop: names((box) => !box.checked && box.isUsed) };
+  return { keep: names((box) => box.checked && (box.isAsked || !box.isUsed)), drop: names((box) => !box.checked) };
 }
 
-export function drawModel(model, { files }) {
+export function drawModel(model, { table }) {
   byId("model").hidden = byId("batch").hidden = !model;
   if (!model) return;
   const section = ([heading, texts, isList]) => [html("h3", {}, heading), isList ? list("ul", texts) : html("p", {}, texts.join(" "))];
   byId("verdict").replaceChildren(...model.warnings.map((text) => html("h3", {}, text)), ...model.sections.flatMap(section));
   byId("verdict").classList.toggle("warning", model.warnings.length > 0);
+  byId("model-target").textContent = model.target;
   byId("report").hidden = !model.report;
-  byId("batch-examples").hidden = files.table.name !== "school.csv";
+  byId("batch-examples").hidden = table?.name !== "school.csv";
 }
 
 export function drawBatch(batch) {
