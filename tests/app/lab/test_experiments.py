@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 import numpy as np
 import pytest
@@ -114,3 +115,10 @@ def test_two_labels_colour_both_moons_unless_they_reach_too_far():
 
     assert right() == 1
     assert right(reach=30) < 0.95
+
+
+@pytest.mark.parametrize("name", ["neighbours", "svm"])
+def test_a_reason_names_points_by_where_they_are(name):
+    played = experiments()[name].played({"points": "1020090801"}).decode()
+    assert re.search("The point at 10, 20[^<]*colour blue", played)
+    assert "Training row" not in played

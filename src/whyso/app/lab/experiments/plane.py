@@ -1,5 +1,6 @@
 """What the experiments on a boundary between blue and orange points share."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -94,8 +95,20 @@ class Plane:
         return Chart("Errors", x_title, list(x), lines[: 1 + bool(len(self.fresh.at))], logs, True)
 
     def reason(self, estimator: Any) -> Why:
-        why = estimator.why(named(self.ask[None]))
-        return Why(f"{self.place} {why.claim}", why.kind, why.data, why.because)
+        return self.placed(estimator.why(named(self.ask[None])))
+
+    def placed(self, why: Why) -> Why:
+        """The plot shows no row numbers, so each point goes by where it is."""
+
+        def point(row: re.Match[str]) -> str:
+            x, y = self.points.at[int(row[1])]
+            return f"The point at {x:.0f}, {y:.0f}"
+
+        def reworded(one: Why, start: str = "") -> Why:
+            claim = start + re.sub(r"^Training row (\d+)", point, one.claim)
+            return Why(claim, one.kind, one.data, list(map(reworded, one.because)))
+
+        return reworded(why, f"{self.place} ")
 
     @property
     def place(self) -> str:

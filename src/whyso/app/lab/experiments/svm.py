@@ -8,7 +8,6 @@ from whyso.app.lab.controls import Choice, Slider
 from whyso.app.lab.experiment import Experiment
 from whyso.app.lab.experiments.plane import NAMES, SCALING, Plane, controls
 from whyso.app.lab.scene import Key, Scene, dots
-from whyso.core.why import Why
 from whyso.display.text import counted, figure
 from whyso.learners.kernels.svm import SVMPlan, fit_svm
 from whyso.learners.names import Names
@@ -23,7 +22,7 @@ def run(kernel: Any, cost: float, **shared: Any) -> Scene:
     plane, frames, leans, done = Plane.of(shared), [], [], []
     at, kinds = plane.points
     names = Names(
-        "xy".__getitem__, lambda _, x: f"{x:g}", "colour", lambda code: NAMES[int(code)], 2, 1
+        "xy".__getitem__, lambda _, x: f"{x:g}", "colour", lambda code: NAMES[int(code)], 2, 0
     )
     everywhere = plane.everywhere
     for pairs in _PAIRS:
@@ -46,8 +45,7 @@ def run(kernel: Any, cost: float, **shared: Any) -> Scene:
             caption = f"Solved. The street{width} rests on {vectors}."
             if np.ptp(leans[-1]) < 1e-9:
                 caption = "Solved. No street parts these points."
-        votes = list(form.account(plane.ask, 0, names))[-1]
-        why = Why(f"{plane.place} {votes.claim}", votes.kind, votes.data, votes.because)
+        why = plane.placed(list(form.account(plane.ask, 0, names))[-1])
         marks = dots(at[form.rows], "ink", "ring")
         frames.append(
             plane.frame(caption, leans[-1], marks, dashed=(-_EDGE, _EDGE), at=done[-1], why=why)
