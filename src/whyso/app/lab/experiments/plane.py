@@ -62,7 +62,7 @@ class Plane:
 
     def fitted(self, estimator: Any) -> Any:
         """With names for its columns and classes, which its reasons then use."""
-        return estimator.fit(named(self.points.at), pl.Series("colour", NAMES[self.points.kinds]))
+        return estimator.fit(named(self.points.at), NAMES[self.points.kinds])
 
     def errors(self, lean: np.ndarray) -> tuple[float, float]:
         """On the user's points and on the fresh, from each place's lean towards orange."""
@@ -106,6 +106,7 @@ class Plane:
 
         def reworded(one: Why, start: str = "") -> Why:
             claim = start + re.sub(r"^Training row (\d+)", point, one.claim)
+            claim = claim.replace(", has y ", ", has colour ")  # An estimator calls its target y.
             return Why(claim, one.kind, one.data, list(map(reworded, one.because)))
 
         return reworded(why, f"{self.place} ")
