@@ -10,7 +10,9 @@ from whyso import __version__
 from whyso.display.text import counted, figure, joined, percent
 from whyso.display.why import STYLE, as_html
 
-PLOTLY = files("plotly").joinpath("package_data/plotly.min.js")
+
+def _plotly_script() -> str:
+    return files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8")
 
 
 def render_page(package: str, template: str, *, charts: bool = True, **values: Any) -> str:
@@ -29,7 +31,7 @@ def render_page(package: str, template: str, *, charts: bool = True, **values: A
         percent=percent,
         why=lambda why, **options: Markup(as_html(why, **options)),
     )
-    plotly = PLOTLY.read_text(encoding="utf-8") if charts else ""
+    plotly = _plotly_script() if charts else ""
     return environment.get_template(template).render(
         values, plotly=Markup(plotly), why_style=Markup(STYLE), version=__version__
     )

@@ -52,7 +52,7 @@ def read_batch(
             f"{cells.name} has no column {listed(missing)}, which the model needs. "
             + (hint + " Rename it." if hint.startswith("Did") else "Add what is missing.")
         )
-    readings, columns = {reading.name: reading for reading in card.readings}, {}
+    readings, columns = card.readings_by_name, {}
     never_blank = {profile.name for profile in card.profiles if not profile.blank_share}
     for name in names:
         columns[name], unreadable = read_column(readings[name], cells, dates)

@@ -143,8 +143,12 @@ class Schema(Struct, frozen=True):
     features: Features
     profiles: list[Profile]
 
+    @property
+    def readings_by_name(self) -> dict[str, Reading]:
+        return {one.name: one for one in self.readings}
+
     def check(self) -> None:
-        described, used = {reading.name for reading in self.readings}, set(self.features.columns)
+        described, used = set(self.readings_by_name), set(self.features.columns)
         if not described >= used == {profile.name for profile in self.profiles}:
             raise ValueError("its columns differ")
 

@@ -252,7 +252,7 @@ def _number_choices(card: Predicting, column: Column, limit: str) -> Choices:
 
 def _points(card: Predicting, name: str) -> np.ndarray:
     if card.reference:
-        return np.array(next(one.points for one in card.reference.columns if one.name == name))
+        return np.array(card.reference.column(name).points)
     for one in card.features.encoders:
         if isinstance(one, Number) and one.label == name and one.edges:
             return np.linspace(*one.edges, _STEPS)
@@ -270,12 +270,12 @@ def _rank(points: np.ndarray, values: np.ndarray | float) -> np.ndarray:
 
 def _level_choices(card: Predicting, column: Column, limit: str) -> Choices:
     name, own = column.name, _cell(column) if column.present[0] else None
-    encoder = next(one for one in card.features.encoders if name in one.columns)
+    encoder = card.features.encoder_of(name)
     if not isinstance(encoder, Category | Means):
         raise OptionError(f"{name!r} is a time. Only numbers and categories can be changed.")
     levels = encoder.levels
     if len(levels) > _MOST_LEVELS and card.reference:
-        levels = next(one.levels for one in card.reference.columns if one.name == name)
+        levels = card.reference.column(name).levels
     costs = np.full(len(levels), _ANY_CHANGE + _OTHER_LEVEL)
     place = column.spread(column.positions_in(levels), -1)[0]
     if limit and not (isinstance(encoder, Ordered) and limit in ("up", "down")):

@@ -129,7 +129,7 @@ def _positive(card: Card, cells: Cells) -> object:
     """The old model's, unless the labels are now spelt otherwise."""
     if card.target.task != "binary":
         return None
-    reading = next(one for one in card.readings if one.name == card.target.name)
+    reading = card.readings_by_name[card.target.name]
     return card.target.labels[1] if (outcomes_in(cells, card.target, reading) == 1).any() else None
 
 

@@ -120,33 +120,38 @@ def predictions(
     parts = parts_of(table, model.columns, encoding=encoding, sheet=sheet)
     first = list(islice(parts, 2))
     is_whole = len(first) == 1
+    checks_last = not (force or is_whole)  # On rows drawn from all the parts.
     options = {"reasons": reasons, "join": sides, "dates": dates, "numbered": numbered}
     options["force"] = force or not is_whole
     with TemporaryDirectory(prefix=".whyso-", dir=drafts) as folder:
         found, checked = Predictions(model, Path(folder)), None
         with crew_for(workers, scheduler) as crew:
             shared = crew.share(model), crew.share(options)
-            jobs = ((*shared, part, place) for place, part in enumerate(chain(first, parts)))
+            jobs = (
+                (*shared, part, place, checks_last)
+                for place, part in enumerate(chain(first, parts))
+            )
             for frame, cells, draw in filter(None, crew.each(_predict_part, jobs)):
                 found.add(frame, cells, numbered)
-                checked = checked.merged(draw, _CHECKED_ROWS) if checked else draw
+                checked = checked.merged(draw, _CHECKED_ROWS) if checked and draw else draw
                 watcher().advanced("Predicting", found.written.rows, None)
-        if checked is None:
+        if not found.written.rows:
             raise DataError(f"{table} has a header but no rows.")
-        if not (force or is_whole):
+        if checked:
             batch = read_batch(model.card, replace(cells, frame=checked.frame), sides, dates)
             check_batch(model.card, batch, cells.name)
         yield found
 
 
 def _predict_part(
-    model: Any, options: dict[str, Any], part: Part, place: int
-) -> tuple[pl.DataFrame, Cells, Draw] | None:
+    model: Any, options: dict[str, Any], part: Part, place: int, draws: bool
+) -> tuple[pl.DataFrame, Cells, Draw | None] | None:
     cells = part()
     if cells.frame.is_empty():
         return None
     header = replace(cells, frame=cells.frame.clear())
-    return model.predict(cells, **options), header, Draw.of(cells.frame, place, _CHECKED_ROWS)
+    draw = Draw.of(cells.frame, place, _CHECKED_ROWS) if draws else None
+    return model.predict(cells, **options), header, draw
 
 
 def write_predictions(

@@ -34,7 +34,7 @@ def lab(
     opened = open_port(host, port)
     app = lab_app(opened.token)
     if as_json:
-        say_json({"url": opened.url, "token": opened.token if opened.is_new_token else None})
+        say_json({"url": opened.url, "token": opened.new_token})
     else:
         say(f"The lab is at {opened.link}")
         say("Ctrl-C stops it, and deletes the tables that were dropped into it.")

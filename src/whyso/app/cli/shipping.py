@@ -91,7 +91,7 @@ def serve(
     with progress():
         current = Current(model, complain)
     opened = open_port(host, port)
-    token = opened.token if opened.is_new_token else None
+    token = opened.new_token
     if as_json:
         say_json({"url": opened.url, "token": token})
     else:

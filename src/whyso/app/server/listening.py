@@ -21,12 +21,11 @@ class Port(NamedTuple):
     socket: socket.socket
     url: str
     token: str | None
-    is_new_token: bool
+    new_token: str | None  # Only this is printed: never one that the user chose.
 
     @property
     def link(self) -> str:
-        """For a browser. A token that the user chose is not printed."""
-        return f"{self.url}/?token={self.token}" if self.is_new_token else f"{self.url}/"
+        return f"{self.url}/?token={self.new_token}" if self.new_token else f"{self.url}/"
 
 
 def open_port(host: str, port: int) -> Port:
@@ -34,7 +33,7 @@ def open_port(host: str, port: int) -> Port:
     token = os.environ.get("WHYSO_TOKEN") or None
     if token is not None and not re.fullmatch(r"[\w.~+/=-]{16,}", token, re.ASCII):
         raise OptionError("WHYSO_TOKEN needs at least 16 letters and digits, and no spaces.")
-    is_new = token is None and host not in LOOPBACK
+    new = secrets.token_urlsafe(24) if token is None and host not in LOOPBACK else None
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         opened = socket.create_server((host, port), family=family, backlog=_MOST_CONNECTIONS)
@@ -52,7 +51,7 @@ def open_port(host: str, port: int) -> Port:
         else host
     )
     url = f"http://{shown}:{opened.getsockname()[1]}"
-    return Port(opened, url, secrets.token_urlsafe(24) if is_new else token, is_new)
+    return Port(opened, url, token or new, new)
 
 
 def server_for(app: FastAPI) -> uvicorn.Server:

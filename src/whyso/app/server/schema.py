@@ -38,7 +38,7 @@ def fields_of(card: Predicting) -> list[Field]:
     known = {one.name: one for one in card.reference.columns} if card.reference else {}
     found = []
     for name in (one.name for one in card.profiles):
-        encoder = next(one for one in card.features.encoders if name in one.columns)
+        encoder = card.features.encoder_of(name)
         levels = list(getattr(encoder, "levels", None) or (known[name].levels if known else []))
         example: float | str | None = None
         usual = None

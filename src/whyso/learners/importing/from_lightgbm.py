@@ -10,7 +10,7 @@ import numpy as np
 
 from whyso.core.errors import OptionError
 from whyso.learners.importing.foreign import Foreign, Hints, Input, coded, unsupported
-from whyso.learners.importing.trees import Drawn, codes_in, tree_form
+from whyso.learners.importing.trees import Drawn, as_one_score, codes_in, tree_form
 
 _PLAIN = ("regression", "regression_l1", "huber", "fair", "quantile", "mape")
 _ON_LOGS = ("poisson", "gamma", "tweedie")
@@ -35,8 +35,8 @@ def from_text(text: str, hints: Hints) -> Foreign:
     slope = float(dict(one.split(":") for one in settings).get("sigmoid", 1))
     slope /= len(blocks) // n_outputs if "average_output" in header else 1
     drawn = [_tree(block, place % n_outputs) for place, block in enumerate(blocks)]
-    if n_outputs == 2:  # Two classes have one score here: the second's less the first's.
-        drawn = [one._replace(value=one.value * (2 * one.output - 1), output=0) for one in drawn]
+    if n_outputs == 2:
+        drawn = as_one_score(drawn)
     form = tree_form(drawn, len(names), np.zeros(n_outputs if n_outputs > 2 else 1))
     is_numbered = names == [f"Column_{place}" for place in range(len(names))]
     inputs = _inputs([None if is_numbered else name for name in names], header, tail, hints)

@@ -19,7 +19,7 @@ from whyso.learners.importing.foreign import (
     in_single_precision,
     unsupported,
 )
-from whyso.learners.importing.trees import Drawn, tree_form
+from whyso.learners.importing.trees import Drawn, as_one_score, tree_form
 
 _PLAIN = ("squarederror", "absoluteerror", "pseudohubererror", "squaredlogerror", "quantileerror")
 _ON_LOGS = ("count:poisson", "reg:gamma", "reg:tweedie")
@@ -68,8 +68,8 @@ def _from_document(learner: dict[str, Any], hints: Hints, *, stops_early: bool) 
         baseline = np.log(baseline)
     elif objective.startswith("multi:"):
         baseline = np.broadcast_to(baseline, n_classes)
-    if len(baseline) == 2:  # Two classes have one score here: the second's less the first's.
-        drawn = [one._replace(value=one.value * (2 * one.output - 1), output=0) for one in drawn]
+    if len(baseline) == 2:
+        drawn = as_one_score(drawn)
         baseline = np.diff(baseline)
     form = tree_form(drawn, n_features, baseline)
     # It goes left below a threshold, in single precision.

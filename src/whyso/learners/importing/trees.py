@@ -59,6 +59,11 @@ def tree_form(drawn: Iterable[Drawn], n_features: int, baseline: np.ndarray) -> 
     )
 
 
+def as_one_score(drawn: Iterable[Drawn]) -> list[Drawn]:
+    """Two classes have one score here: the second's less the first's."""
+    return [one._replace(value=one.value * (2 * one.output - 1), output=0) for one in drawn]
+
+
 def as_bits(sets: Sequence[Sequence[int]]) -> np.ndarray:
     highest = max((max(codes, default=0) for codes in sets), default=0)
     check(highest * len(sets) < 2**33, "its category sets are too large")

@@ -95,7 +95,8 @@ class _Epochs:
 
     def advance(self, units: int) -> bool:
         for _ in range(units):
-            self.network.partial_fit(self.Z, self.y, **self.labels)
+            # Only the first call needs the classes, and checking them again costs a small epoch.
+            self.network.partial_fit(self.Z, self.y, **({} if self.done else self.labels))
             self.done += 1
             form, loss = self.form(), float(self.network.loss_)
             if self.validation:

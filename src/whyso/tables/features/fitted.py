@@ -65,6 +65,10 @@ class Features(Struct, frozen=True):
         """Each encoder's first feature, then the number of features."""
         return np.cumsum([0, *(len(encoder.features()) for encoder in self.encoders)])
 
+    def encoder_of(self, column: str) -> AnyEncoder:
+        """The first that reads it."""
+        return next(one for one in self.encoders if column in one.columns)
+
     def encode(self, data: Columns) -> np.ndarray:
         return _side_by_side([encoder.encode(data) for encoder in self.encoders])
 

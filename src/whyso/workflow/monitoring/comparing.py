@@ -40,10 +40,7 @@ class Sample(NamedTuple):
 
     @classmethod
     def of(cls, reader: Reader, cells: Cells, absent: list[str]) -> "Sample":
-        readings, found = (
-            {one.name: one for one in reader.model.card.readings},
-            cls(cells, {}, {}, absent),
-        )
+        readings, found = reader.model.card.readings_by_name, cls(cells, {}, {}, absent)
         for name in reader.model.columns:
             found.columns[name], unreadable = read_column(readings[name], cells, reader.dates)
             found.unreadable[name] = as_text(

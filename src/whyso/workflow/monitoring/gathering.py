@@ -91,7 +91,7 @@ def _tally(reader: Reader, part: Part, place: int) -> Tally | None:
     cells, card = part(), reader.model.card
     if cells.frame.is_empty():
         return None
-    cells, readings = reader.completed(cells), {one.name: one for one in card.readings}
+    cells, readings = reader.completed(cells), card.readings_by_name
     columns = {
         name: read_column(readings[name], cells, reader.dates)[0] for name in reader.model.columns
     }

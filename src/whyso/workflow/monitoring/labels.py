@@ -52,7 +52,7 @@ class Answers(NamedTuple):
 def find_answers(
     card: Predicting, table: Cells, second: Cells | None, dates: str | None
 ) -> Answers | None:
-    readings, name = {one.name: one for one in card.readings}, card.target.name
+    readings, name = card.readings_by_name, card.target.name
     reading = readings.get(name) or Reading(name, "category" if card.target.labels else "number")
     if second is None:
         return Answers(card.target, reading, dates, [], None) if table.find(name) else None

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from whyso.tables.columns import Column, Columns, dense_codes
 from whyso.tables.features.encoder import MIN_ROWS
 from whyso.tables.features.fitted import Features
-from whyso.tables.features.plain import Period
+from whyso.tables.features.plain import LARGEST, Period
 from whyso.tables.names import words_of
 from whyso.workflow.monitoring.reference import (
     BLANK,
@@ -127,7 +127,7 @@ def _beyond_chance(gaps: np.ndarray, rows: np.ndarray) -> float:
 
 
 def _points(values: np.ndarray) -> list[float]:
-    ordered = np.sort(np.clip(values[~np.isnan(values)], -1e30, 1e30))
+    ordered = np.sort(np.clip(values[~np.isnan(values)], -LARGEST, LARGEST))
     if not len(ordered):
         return [0.0]
     # Neither an extreme nor an exact value, so that none is a person's own.

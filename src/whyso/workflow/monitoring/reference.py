@@ -82,6 +82,9 @@ class Reference(Struct, frozen=True):
     latest: float | None = None  # Their last time, on the clock's own scale.
     digest: str = ""  # Of the outcomes in order, by which a longer table shows that it holds them.
 
+    def column(self, name: str) -> Distribution:
+        return next(one for one in self.columns if one.name == name)
+
     def check(self, columns: Sequence[str], n_classes: int) -> None:
         check(
             [one.name for one in self.columns][: len(columns)] == list(columns),
@@ -107,7 +110,7 @@ def days_spanned(seconds: np.ndarray) -> float:
 def strange_rows(features: Features, columns: Columns, name: str) -> np.ndarray | None:
     if columns[name].kind != "category":
         return None
-    return next(one for one in features.encoders if name in one.columns).unknown(columns)
+    return features.encoder_of(name).unknown(columns)
 
 
 def rows_of_a_unit(units: np.ndarray) -> float:

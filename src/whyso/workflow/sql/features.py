@@ -23,7 +23,7 @@ _EARLIER_YEARS = 40
 
 def feature_values(card: Predicting, dialect: Dialect, stages: Stages) -> list[str]:
     """A value's name for each feature. NULL is missing."""
-    readings = {one.name: one for one in card.readings}
+    readings = card.readings_by_name
     cells = {name: _cell(readings[name], dialect, stages) for name in card.features.columns}
     found = []
     for encoder in card.features.encoders:
@@ -125,7 +125,7 @@ def _of_words(
             f"The model's file lacks the periods of {encoder.label!r}. Learn it again with --like."
         )
     else:
-        levels = next(one.levels for one in card.reference.columns if one.name == encoder.label)
+        levels = card.reference.column(encoder.label).levels
         values = period_values(Column.of(pl.Series(levels, dtype=pl.String), "category"))
         years = range(int(encoder.first) - _EARLIER_YEARS, int(encoder.first))
         is_earlier = " OR ".join(f"{key} LIKE '%{year}%'" for year in years)

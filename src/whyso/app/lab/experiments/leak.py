@@ -59,9 +59,9 @@ def run(sent: int, seed: int) -> Scene:
             Figure("AUC", f"{auc(failed, risks):.2f}"),
         ]
         if why is None:  # The failing pupil in the middle of those by risk.
-            own = model.why(X, int(np.argsort(risks[failed])[failed.sum() // 2]))
+            middle = int(np.argsort(risks[failed])[failed.sum() // 2])
+            own, risk = model.why(X, middle), float(risks[middle])
             parts = [one for one in own.because if one.kind == "contribution"]
-            risk = float(np.sort(risks[failed])[failed.sum() // 2])
             claim = (
                 f"A typical pupil who failed has a risk of {percent(risk)}, "
                 f"and is {'flagged' if risk >= _THRESHOLD else 'missed'}."
