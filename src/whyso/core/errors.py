@@ -30,6 +30,10 @@ class ModelFileError(WhysoError):
     """A model file that is damaged, of another kind, or from a newer whyso."""
 
 
+class LimitError(WhysoError):
+    """Work that was stopped at a stated limit, and has no answer so far."""
+
+
 class ClusterError(WhysoError):
     """A cluster that cannot be joined, or has lost its workers."""
 

@@ -12,7 +12,7 @@ import typer
 from whyso import __version__
 from whyso.app.cli import examples, lab, shipping, tabular, unlabelled
 from whyso.app.cli.terminal import BAD_INPUT, OUR_FAULT, STOPPED, complain
-from whyso.core.errors import WhysoError
+from whyso.core.errors import LimitError, WhysoError
 
 app = typer.Typer(
     help="AI that shows its work: a model, an honest score and a reason for every row.",
@@ -69,7 +69,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
         return int(ending.code or 0)
     except WhysoError as error:
         complain(str(error))
-        return BAD_INPUT
+        return STOPPED if isinstance(error, LimitError) else BAD_INPUT
     except MemoryError:
         complain("There is not enough memory for this. Give fewer rows or columns.")
         return STOPPED

@@ -11,7 +11,7 @@ import numpy as np
 from whyso.core.kernel import kernel, subkernel
 from whyso.core.threads import in_blocks, in_threads
 from whyso.learners.trees.bundling import Bundles, bundle
-from whyso.learners.trees.machine import lowest_bit
+from whyso.core.machine import lowest_bit
 
 MISSING = 255
 # The categories that a column has no bin for share this one, which never goes left.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from whyso.core.kernel import subkernel, summing_subkernel
-from whyso.learners.trees.machine import mix
+from whyso.core.machine import mix
 from whyso.learners.trees.workspace import BLOCK, LOW_BITS, Rows
 
 LOSSES = ("squared", "quantile", "huber", "poisson", "logistic", "exponential", "softmax", "given")

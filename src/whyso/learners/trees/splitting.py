@@ -30,7 +30,7 @@ from whyso.learners.trees.histograms import (
     read_pooled,
     weigh_classes,
 )
-from whyso.learners.trees.machine import mix
+from whyso.core.machine import mix
 from whyso.learners.trees.workspace import LOW_BITS, NEWTON, STRIDE, Workspace
 
 # A column with many categories has many ways to fit noise. In boosting, these hold it back.

@@ -1,0 +1,1 @@
+"""Facts as integers in one array, and joins over them."""

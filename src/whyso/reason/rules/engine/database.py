@@ -1,0 +1,132 @@
+"""Facts, values and limits together: it runs jobs, and finds the matches of any conditions."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from whyso.core.errors import DataError, LimitError
+from whyso.core.slices import run_in_slices
+from whyso.reason.rules.engine import heap as words
+from whyso.reason.rules.engine import machine as vm
+from whyso.reason.rules.engine.planning import Plan, Planner
+from whyso.reason.rules.engine.store import Store
+from whyso.reason.rules.engine.values import Values
+from whyso.reason.rules.language.ordering import ordered
+from whyso.reason.rules.language.syntax import Atom, Literal, Rule, Test, Total, Variable
+
+MOST_FACTS = 20_000_000
+TRUE = Atom("#true")
+Binding = dict[Variable, int]
+_FUEL = 1_000_000  # Steps in a unit of work.
+
+
+@dataclass(frozen=True)
+class Limits:
+    facts: int = MOST_FACTS
+    seconds: float | None = None
+
+
+class Database:
+    def __init__(self) -> None:
+        self.store, self.values, self.limits = Store(), Values(), Limits()
+        self.store.relation(TRUE.predicate, 0)
+        self.store.state(TRUE.predicate, np.empty((1, 0), np.int32))
+        self.large: frozenset[str] = frozenset()  # Recursive predicates.
+        self._rules: dict[int, Rule] = {}  # By plan, to say where a limit was met.
+        self._searches: dict[Any, tuple[Plan, int, str]] = {}
+        self._orders_texts = False
+
+    def copy(self) -> Self:
+        other = copy(self)
+        other.store, other.values = self.store.copy(), self.values.copy()
+        other._rules, other._searches = dict(self._rules), dict(self._searches)
+        return other
+
+    def plan(self, rule: Rule | None, source: Atom, body: Sequence[Literal], *rest: Any, known: Sequence[Variable] = (), **options: Any) -> Plan:
+        self._orders_texts |= any(map(_needs_order, body))
+        plan = Planner(self.store, self.values, known).plan(source, body, *rest, **options)
+        if rule:
+            self._rules[plan.at] = rule
+        return plan
+
+    def job(self, plans: Sequence[Plan]) -> int:
+        return self.store.put([len(plans), len(plans), 1, *(plan.at for plan in plans)])
+
+    def rewind(self, plan: Plan, job: int, cursor: int = 0) -> None:
+        heap = self.store.heap
+        heap[plan.at + vm.AT], heap[plan.first + vm.CURSOR] = plan.first, cursor
+        heap[job + vm.PLACE], heap[job + vm.WAS_BUSY] = heap[job + vm.N_PLANS], 1
+
+    def run(self, jobs: Sequence[int], held: int = 0) -> None:
+        """`held` facts already count against the limit."""
+        heap = self.store.heap
+        heap[words.FACTS], heap[words.MOST_FACTS] = held, self.limits.facts
+        work = _Work(self, np.array([1, *jobs], np.int32))
+        if work.advance(1):  # Most end at once, and need no watching.
+            return
+        stopped_by = run_in_slices(work, "Drawing conclusions", time_limit=self.limits.seconds).stopped_by
+        if stopped_by == "interrupt":
+            raise KeyboardInterrupt
+        if stopped_by:
+            raise LimitError(f"It was stopped after {self.limits.seconds:g} s, {self.culprit}.")
+
+    def matches(
+        self, body: tuple[Literal, ...], known: Mapping[Variable, int], wanted: tuple[Variable, ...], *, one: bool = False
+    ) -> np.ndarray:
+        """(matches, wanted): their codes in each way that `body` holds, or in `one`."""
+        key = body, tuple(known), wanted, one
+        if key not in self._searches:
+            self.store.log(name := f"#found {len(wanted)}", len(wanted))
+            steps = ordered(body, known, self.large)[0]
+            plan = self.plan(None, TRUE, steps, Atom(name, wanted), vm.LIST, known=list(known), one_each=one)
+            self._searches[key] = plan, self.job([plan]), name
+        plan, job, name = self._searches[key]
+        self.store.clear(name)
+        self.rewind(plan, job)
+        for variable, code in known.items():
+            self.store.heap[plan.registers[variable]] = code
+        self.run([job])
+        return self.store.records(name)[:, :-1].copy()
+
+    @property
+    def culprit(self) -> str:
+        rule = self._rules.get(int(self.store.heap[words.CULPRIT]))
+        return f"in {rule.title}" if rule and rule.line else "in the question"
+
+    def letters(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.values.letters(current=self._orders_texts)
+
+
+class _Work:
+    def __init__(self, database: Database, jobs: np.ndarray) -> None:
+        self._database, self._jobs, self.done = database, jobs, 0
+
+    def advance(self, units: int) -> bool:
+        database, store, numbers = self._database, self._database.store, self._database.values.numbers
+        store.heap[words.FUEL] = _FUEL * min(units, 1000)
+        while (status := vm.run(store.heap, numbers.heap, *database.letters(), self._jobs)) > vm.PAUSED:
+            if status == vm.TOO_MANY:
+                raise LimitError(
+                    f"It was stopped at {database.limits.facts:,} facts, {database.culprit}. If that "
+                    "counts without end, bound it, as with N < 100. If not, raise --max-facts."
+                )
+            if status == vm.TOO_LARGE:
+                raise DataError(
+                    f"A number needs over 18 digits {database.culprit}. Keep sums of fractions "
+                    "short with round(X, 2)."
+                )
+            (store if status == vm.NEEDS_HEAP else numbers).grow()
+        self.done = int(store.heap[words.FACTS])
+        return bool(status == vm.FINISHED)
+
+    def step(self) -> Mapping[str, Any]:
+        return {"facts": self.done}
+
+
+def _needs_order(literal: Literal) -> bool:
+    if isinstance(literal, Total):
+        return literal.function in ("min", "max")
+    return isinstance(literal, Test) and (literal.operator.strip("~=") in ("<", ">") or ".." in str(literal.right))

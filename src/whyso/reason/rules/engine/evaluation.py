@@ -1,0 +1,163 @@
+"""Bring derived relations up to date: from nothing, or after stated facts have changed.
+
+A change goes through the layers in order. In each, a fact that has lost a support is *suspect*. It
+stays if some rule still derives it from facts with earlier stamps, which a cycle cannot do for
+itself. Otherwise it goes, and those that used it are suspect in turn. Then whatever can be derived
+anew is added, as in the first evaluation.
+"""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from typing import Self
+
+import numpy as np
+
+from whyso.reason.rules.engine import heap as words
+from whyso.reason.rules.engine import machine as vm
+from whyso.reason.rules.engine.database import TRUE, Database
+from whyso.reason.rules.engine.planning import Plan
+from whyso.reason.rules.language.layers import layers_of
+from whyso.reason.rules.language.ordering import ordered
+from whyso.reason.rules.language.syntax import Atom, Literal, Rule, Total, Variable, is_positive, variables
+
+_STAMP = Variable("#stamp")
+
+
+class _Jobs:
+    def __init__(self, database: Database, lots: Sequence[Sequence[Plan]]) -> None:
+        self.jobs = [database.job(plans) for plans in lots]
+        pairs = [(plan.at, plan.first) for plans in lots for plan in plans]
+        self._plans, self._firsts = np.array(pairs, np.intp).reshape(-1, 2).T
+        self._jobs = np.array(self.jobs, np.intp)
+
+    def rewind(self, heap: np.ndarray, *, to_the_end: bool) -> None:
+        sources = heap[self._firsts + vm.RELATION]
+        heap[self._firsts + vm.CURSOR] = heap[sources + words.COUNT] if to_the_end else 0
+        heap[self._plans + vm.AT] = self._firsts
+        heap[self._jobs + vm.PLACE], heap[self._jobs + vm.WAS_BUSY] = heap[self._jobs + vm.N_PLANS], 1
+
+
+class Evaluator:
+    """The relations that the rules only read must exist already."""
+
+    def __init__(self, database: Database, rules: Sequence[Rule]) -> None:
+        self.database, self._layers = database, layers_of(rules)
+        arities = {rule.head.predicate: len(rule.head.terms) for rule in rules}
+        self.derived = list(arities)
+        self._places = np.array(
+            [database.store.relation(name, n, 2 * name.startswith("#members")) for name, n in arities.items()],
+            np.intp,
+        )
+        for layer in self._layers:
+            own = _heads(layer)
+            database.large |= {one.predicate for rule in layer for one in _positives(rule) if one.predicate in own}
+        self._first = _Jobs(database, [list(self._first_plans(layer)) for layer in self._layers])
+        self._later: _Jobs | None = None
+
+    def on(self, database: Database) -> Self:
+        """For a copy of its database."""
+        other = copy(self)
+        other.database = database
+        return other
+
+    @property
+    def n_facts(self) -> int:
+        heap = self.database.store.heap
+        return int((heap[self._places + words.COUNT] - heap[self._places + words.DEAD]).sum())
+
+    def evaluate(self) -> None:
+        store = self.database.store
+        for place in np.flatnonzero(store.heap[self._places + words.COUNT]).tolist():
+            store.clear(self.derived[place])
+        store.heap[words.CHANGE] += 1
+        self._first.rewind(store.heap, to_the_end=False)
+        self.database.run(self._first.jobs)
+
+    def expect_change(self) -> None:
+        """Call it when all is up to date, before stated facts change. Then call `update`."""
+        store = self.database.store
+        if self._later is None:
+            lots = [list(plans(layer)) for layer in self._layers for plans in (self._losses, self._gains)]
+            self._later = _Jobs(self.database, lots)
+            self._suspects = np.array([store.relations[f"#suspect {name}"] for name in self.derived], np.intp)
+        store.heap[self._suspects + words.COUNT] = store.heap[self._suspects + words.VISIBLE] = 0
+        store.heap[words.CHANGE] += 1
+        self._later.rewind(store.heap, to_the_end=True)
+
+    def update(self) -> None:
+        assert self._later
+        self.database.run(self._later.jobs, self.n_facts)
+
+    def _plan(self, rule: Rule, source: Atom, body: Sequence[Literal], head: Atom, *rest: int, **options: object) -> Plan:
+        steps = ordered(body, variables([source]), self.database.large)[0]
+        return self.database.plan(rule, source, steps, head, *rest, **options)  # type: ignore[arg-type]
+
+    def _from(self, rule: Rule, source: Atom) -> Plan:
+        rest = [one for one in rule.body if one is not source]
+        return self._plan(rule, source, rest, rule.head)
+
+    def _first_plans(self, layer: Sequence[Rule]) -> Iterator[Plan]:
+        own = _heads(layer)
+        for rule in layer:
+            recursive = [one for one in _positives(rule) if one.predicate in own]
+            yield from (self._from(rule, one) for one in recursive or [*_positives(rule), TRUE][:1])
+
+    def _triggers(self, rule: Rule, *, lost: bool) -> Iterator[Atom]:
+        """The logs and relations whose new records can make `rule` lose a match, or gain one."""
+        for literal in rule.body:
+            if isinstance(literal, Total):
+                spare = self.database.store.arity(literal.predicate) - len(literal.keys)
+                terms = (*literal.keys, *(Variable(f"#any {at}") for at in range(spare)))
+                yield from (Atom(literal.predicate, terms), Atom(f"#gone {literal.predicate}", terms))
+            elif isinstance(literal, Atom) and (lost or literal.negated):
+                is_gone = lost != literal.negated
+                # The condition's own _ must stay free when it is tested again.
+                terms = tuple(
+                    Variable(f"#any {at}") if isinstance(term, Variable) and term.is_anonymous and literal.negated else term
+                    for at, term in enumerate(self._bare(literal).terms)
+                )
+                yield Atom("#gone " * is_gone + literal.predicate, terms)
+
+    def _bare(self, atom: Atom) -> Atom:
+        return atom._replace(terms=atom.terms[: self.database.store.arity(atom.predicate)])
+
+    def _losses(self, layer: Sequence[Rule]) -> Iterator[Plan]:
+        heads = {rule.head.predicate: rule for rule in layer}
+        for name, rule in heads.items():
+            self.database.store.log(f"#suspect {name}", len(rule.head.terms) + 1)
+
+        def suspect(head: Atom) -> Atom:
+            return Atom(f"#suspect {head.predicate}", (*head.terms, _STAMP))
+
+        for rule in layer:
+            # Without negations and totals it may suspect too many, and never too few.
+            atoms = list(map(self._bare, _positives(rule)))
+            tests = [one for one in rule.body if not isinstance(one, Atom | Total)]
+            views = {one.predicate: vm.LATELY for one in atoms}
+            body = [*atoms, *tests, rule.head._replace(terms=(*rule.head.terms, _STAMP))]
+            for trigger in self._triggers(rule, lost=True):
+                rest = [one for one in body if not isinstance(one, Atom) or (f"#gone {one.predicate}", one.terms) != trigger[:2]]
+                yield self._plan(rule, trigger, rest, suspect(rule.head), vm.LIST, views=views)
+        earlier = dict.fromkeys(heads, vm.EARLIER)
+        for rule in layer:
+            source = suspect(rule.head)
+            yield self._plan(rule, source, rule.body, source, vm.CLEAR, views=earlier, before=_STAMP, one_each=True)
+        for name, rule in heads.items():
+            head = Atom(name, tuple(Variable(f"V{at}") for at in range(len(rule.head.terms))))
+            yield self._plan(rule, suspect(head), (), head, vm.WITHDRAW)
+
+    def _gains(self, layer: Sequence[Rule]) -> Iterator[Plan]:
+        for rule in layer:
+            gone = Atom(f"#gone {rule.head.predicate}", rule.head.terms)
+            yield self._plan(rule, gone, rule.body, rule.head, one_each=True)
+            yield from (self._from(rule, one) for one in _positives(rule))
+            for trigger in self._triggers(rule, lost=False):
+                yield self._plan(rule, trigger, rule.body, rule.head)
+
+
+def _heads(layer: Sequence[Rule]) -> set[str]:
+    return {rule.head.predicate for rule in layer}
+
+
+def _positives(rule: Rule) -> list[Atom]:
+    return [one for one in rule.body if isinstance(one, Atom) and is_positive(one)]

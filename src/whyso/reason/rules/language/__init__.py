@@ -1,0 +1,1 @@
+"""From a program's text to checked rules in layers. Nothing here runs them."""

@@ -1,0 +1,322 @@
+"""Read a program: clingo's spelling of Datalog, and a few directives of our own."""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache, lru_cache
+from itertools import count
+from typing import Any
+
+from lark import Lark, Token, Transformer, UnexpectedInput, v_args
+
+from whyso.core.errors import suggest
+from whyso.reason.rules.language.syntax import (
+    Action,
+    Aggregate,
+    Atom,
+    Literal,
+    Operation,
+    Production,
+    Program,
+    Rule,
+    RuleError,
+    TableFile,
+    Term,
+    Test,
+    Value,
+    Variable,
+    variables,
+)
+
+MOST_LITERALS = 200
+MOST_DEPTH = 100
+LARGEST = 2**63 - 1
+_VERBS = ("add", "delete", "call", "enter", "stop")
+_STRATEGIES = ("order", "specificity", "recency")
+_STRING = r'"(?:[^"\\\n]|\\.)*"'
+_GRAMMAR = r"""
+program: statement*
+body: literal (("," | ";") literal)*
+?statement: [TITLE] atom [":-" body] "."                     -> rule
+    | [TITLE] IF body "."                                    -> constraint
+    | [TITLE] WHEN body "=>" action ("," action)* "."        -> production
+    | "#say" atom STRING "."                                 -> say
+    | "#ask" atom [STRING] "."                               -> ask
+    | (FACTS | TABLE) NAME STRING "."                        -> file
+    | "#entrench" NAME NUMBER "."                            -> entrench
+    | "#context" NAME "."                                    -> context
+    | "#strategy" NAME "."                                   -> strategy
+    | "#show" NAME "/" NUMBER "."                            -> show
+action: NAME [atom]
+atom: NAME ["(" terms ")"]
+terms: term ("," term)*
+?literal: term                                               -> holds
+    | "not" term                                             -> fails
+    | term COMPARISON term                                   -> test
+    | term COMPARISON aggregate [COMPARISON term]            -> bounded
+    | aggregate COMPARISON term                              -> bounded_above
+aggregate: FUNCTION "{" terms ":" body "}"
+?term: sum | sum ".." sum                                    -> interval
+?sum: product | sum (PLUS | MINUS) product                   -> operation
+?product: factor | product TIMES factor                      -> operation
+?factor: NUMBER -> number | STRING -> string | VARIABLE -> variable | atom
+    | MINUS factor -> negative | "|" term "|" -> size | "(" term ")"
+IF: ":-"
+WHEN: "#when"
+FACTS: "#facts"
+TABLE: "#table"
+PLUS: "+"
+MINUS: "-"
+TIMES: "*" | "/" | "\\"
+FUNCTION: "#count" | "#sum" | "#min" | "#max"
+COMPARISON: /==|!=|<=|>=|<>|=(?!>)|<|>/
+TITLE: /\[[^\]\n]+\]/
+NUMBER: /[0-9]+(\.[0-9]+)?/
+VARIABLE: /[A-Z_][\w']*/
+NAME: /[^\W\dA-Z_][\w']*/
+STRING: /"(?:[^"\\\n]|\\.)*"/
+%ignore /\s+/
+%ignore /%\*(.|\n)*?\*%/
+%ignore /%(?!\*)[^\n]*/
+"""
+_CONSTANT = rf"-?[0-9]{{1,18}}(?:\.[0-9]{{1,9}})?|[a-z]\w*|{_STRING}"
+_CONSTANTS = re.compile(_CONSTANT)
+# A plain fact, or any other statement, so that files of a million facts need no parser.
+_STATEMENT = re.compile(
+    r"(?:\s+|%\*.*?\*%|%(?!\*)[^\n]*)*+"
+    rf"(?:([a-z]\w*)\( *((?:{_CONSTANT})(?: *, *(?:{_CONSTANT}))*) *\)(?:\.(?![.0-9])|\s*\Z)"
+    rf"|(?:[^\"%.\[]+|{_STRING}|%\*.*?\*%|%[^\n]*|\[[^\]\n]*\]|\.\.|\.(?=[0-9])|[\"\[])*+\.?)",
+    re.DOTALL,
+)
+_EXPECTED = {"DOT": "a full stop", "COMMA": "a comma", "RPAR": "a closing bracket", "RBRACE": "}"}
+
+
+def parse_program(text: str, name: str) -> Program:
+    program, others, line = Program(name), [], 1
+    text = text.removeprefix("\ufeff")
+    for match in _STATEMENT.finditer(text):
+        whole, predicate = match[0], match[1]
+        line += (breaks := whole.count("\n"))
+        if predicate:
+            values = tuple(map(_constant, _CONSTANTS.findall(match[2])))
+            own = line - text.count("\n", match.end(2), match.end())
+            program.facts.setdefault((predicate, len(values)), []).append((values, own))
+        others.append("\n" * breaks if predicate else whole)
+    if rest := "".join(others).rstrip():
+        _Builder(program).read(rest, "program")
+    return program
+
+
+@lru_cache(maxsize=512)
+def parse_question(text: str) -> tuple[Literal, ...]:
+    body: tuple[Literal, ...] = _Builder(Program("the question")).read(
+        text.strip().removeprefix("?-").rstrip(".? "), "body"
+    )
+    return body
+
+
+def _constant(text: str) -> Value:
+    if text[0] == '"':
+        return re.sub(r"\\(.)", lambda found: {"n": "\n"}.get(found[1], found[1]), text[1:-1])
+    if text[0] >= "a":
+        return text
+    return _simplest(Fraction(text)) if "." in text else int(text)
+
+
+def _simplest(number: Fraction) -> int | Fraction:
+    return number.numerator if number.denominator == 1 else number
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, parser="lalr", start=["program", "body"])
+
+
+@v_args(inline=True)
+class _Builder(Transformer[Token, Any]):
+    """A name is read as an atom, and becomes a constant or a function where a term is needed."""
+
+    def __init__(self, program: Program) -> None:
+        super().__init__()
+        self._program, self._numbers, self._line = program, count(1), 1
+        self._context: str | None = None
+
+    def read(self, text: str, start: str) -> Any:
+        try:
+            tree = _parser().parse(text, start)
+        except UnexpectedInput as error:
+            raise self._program.error(*_complaint(error, text)) from None
+        depths = {id(tree): 0}
+        for branch in tree.iter_subtrees_topdown():
+            depths |= dict.fromkeys(map(id, branch.children), depths[id(branch)] + 1)
+            if depths[id(branch)] > MOST_DEPTH:
+                raise RuleError(f"{self._program.name} nests terms more than {MOST_DEPTH} deep.")
+        try:
+            return self.transform(tree)
+        except Exception as error:
+            raise getattr(error, "orig_exc", error) from None
+
+    def _error(self, message: str) -> RuleError:
+        return self._program.error(self._line, message)
+
+    def _term(self, term: Any) -> Term:
+        if not isinstance(term, Atom):
+            return term  # type: ignore[no-any-return, unused-ignore]
+        name, terms = term.predicate, term.terms
+        if not terms:
+            return name
+        if (name, len(terms)) not in (("floor", 1), ("round", 1), ("round", 2)):
+            raise self._error(
+                f"{name}(…) cannot stand inside another term: only round and floor can. Give it a "
+                "fact of its own."
+            )
+        return Operation(name, terms[0], terms[1] if terms[1:] else 0)
+
+    def number(self, token: Token) -> Value:
+        number = Fraction(token[:60])
+        if max(number.numerator, number.denominator) > LARGEST:
+            raise self._program.error(token.line or 0, f"{token[:30]} has over 18 digits. Quote it.")
+        return _simplest(number)
+
+    def string(self, token: Token) -> Value:
+        return _constant(str(token))
+
+    def variable(self, token: Token) -> Variable:
+        return Variable(f"_{next(self._numbers)}" if token == "_" else str(token))
+
+    def negative(self, _: Token, term: Any) -> Term:
+        if isinstance(term, Atom):
+            raise self._error(f"-{term.predicate} is not understood. Write not {term.predicate}.")
+        return -term if isinstance(term, int | Fraction) else Operation("-", 0, term)
+
+    def size(self, term: Any) -> Term:
+        return Operation("abs", self._term(term), 0)
+
+    def operation(self, left: Any, operator: Token, right: Any) -> Term:
+        return Operation(str(operator), self._term(left), self._term(right))
+
+    def interval(self, low: Any, high: Any) -> Term:
+        return Operation("..", self._term(low), self._term(high))
+
+    def terms(self, *terms: Any) -> tuple[Term, ...]:
+        return tuple(map(self._term, terms))
+
+    def atom(self, name: Token, terms: tuple[Term, ...] | None) -> Atom:
+        self._line = name.line or 0
+        if len(terms or ()) > MOST_LITERALS:
+            raise self._error(f"{name} has over {MOST_LITERALS} arguments.")
+        return Atom(str(name), terms or (), False, self._line)
+
+    def holds(self, atom: Any, negated: bool = False) -> list[Literal]:
+        if not isinstance(atom, Atom):
+            raise self._error(
+                "A condition must be a predicate in lower case, such as rich(X), or a comparison. "
+                "After not, only a predicate can stand."
+            )
+        if atom.predicate == "blank" and len(atom.terms) == 1:
+            return [Test("filled" if negated else "blank", atom.terms[0], 0)]
+        return [atom._replace(negated=negated)]
+
+    def fails(self, atom: Any) -> list[Literal]:
+        return self.holds(atom, negated=True)
+
+    def test(self, left: Any, operator: Token, right: Any) -> list[Literal]:
+        spelt = {"==": "=", "<>": "!="}.get(operator, str(operator))
+        return [Test(spelt, self._term(left), self._term(right))]
+
+    def aggregate(self, function: Token, terms: tuple[Term, ...], body: tuple[Literal, ...]) -> Aggregate:
+        if any(isinstance(literal, Aggregate) for literal in body):
+            raise self._error("One aggregate cannot stand in another. Give it a rule of its own.")
+        return Aggregate(function[1:], Variable(f"#{function[1:]} {next(self._numbers)}"), terms, body)
+
+    def bounded(self, left: Any, before: Token, total: Aggregate, after: Token | None, right: Any) -> list[Literal]:
+        return [*(self.bounded_above(total, after, right) if after else [total]), *self.test(left, before, total.result)]
+
+    def bounded_above(self, total: Aggregate, operator: Token, right: Any) -> list[Literal]:
+        return [total, *self.test(total.result, operator, right)]
+
+    def body(self, *literals: list[Literal]) -> tuple[Literal, ...]:
+        if len(literals) > MOST_LITERALS:
+            raise self._error(f"A rule has over {MOST_LITERALS} conditions. Split it.")
+        return tuple(literal for some in literals for literal in some)
+
+    def rule(self, title: Token | None, head: Atom, body: tuple[Literal, ...] | None) -> None:
+        values = tuple(term for term in head.terms if isinstance(term, int | Fraction | str))
+        if body is None and len(values) == len(head.terms):
+            self._program.facts.setdefault((head.predicate, len(values)), []).append((values, head.line))
+        else:
+            self._program.rules.append(Rule(head, body or (), title and title[1:-1].strip()))
+
+    def _own_rule(self, kind: str, title: Token | None, mark: Token, body: tuple[Literal, ...]) -> Rule:
+        named = tuple(one for one in variables(body) if not one.is_anonymous and one.name[0] != "#")
+        head = Atom(f"#{kind} {next(self._numbers)}", named, False, mark.line or 0)
+        return Rule(head, body, title and title[1:-1].strip())
+
+    def constraint(self, title: Token | None, mark: Token, body: tuple[Literal, ...]) -> None:
+        self._program.rules.append(self._own_rule("broken", title, mark, body))
+
+    def action(self, verb: Token, atom: Atom | None) -> Action:
+        self._line = verb.line or 0
+        if verb not in _VERBS or (verb == "stop") != (atom is None):
+            raise self._error(f"{verb} is no whole action. Write add, delete, call or enter and then a name, or stop.")
+        return Action(str(verb), atom or Atom("stop"))
+
+    def production(self, title: Token | None, mark: Token, body: tuple[Literal, ...], *actions: Action) -> None:
+        ready = self._own_rule("ready", title, mark, body)
+        self._program.productions.append(Production(ready, actions, self._context))
+
+    def _template(self, atom: Atom, token: Token) -> str:
+        text, names = str(_constant(str(token))), [one.name for one in variables(atom.terms)]
+        if len(names) != len(atom.terms):
+            raise self._error(f"Give {atom.predicate} a different variable for each argument here.")
+        for name in re.findall(r"\{([^{}]*)\}", text):
+            if name not in names:
+                raise self._error(f"{{{name}}} is not a variable of {atom.predicate}. {suggest(name, names)}")
+        return text
+
+    def say(self, atom: Atom, sentence: Token) -> None:
+        self._program.sentences[atom.predicate] = atom, self._template(atom, sentence)
+
+    def ask(self, atom: Atom, question: Token | None) -> None:
+        self._program.questions[atom.predicate] = atom, question and self._template(atom, question)
+
+    def file(self, kind: Token, predicate: Token, path: Token) -> None:
+        self._program.files.append(TableFile(kind == "#table", str(predicate), path[1:-1], kind.line or 0))
+
+    def entrench(self, predicate: Token, level: Token) -> None:
+        self._program.entrenchments[str(predicate)] = float(level)
+
+    def context(self, name: Token) -> None:
+        self._context = str(name)
+
+    def strategy(self, name: Token) -> None:
+        if name not in _STRATEGIES:
+            raise self._program.error(name.line or 0, f"There is no strategy {name}. {suggest(name, _STRATEGIES)}")
+        self._program.strategy = str(name)
+
+    def show(self, name: Token, arity: Token) -> None:
+        self._program.shown.append(str(name))
+
+
+def _complaint(error: Any, text: str) -> tuple[int, str]:
+    token = getattr(error, "token", None)
+    expected = [words for name, words in _EXPECTED.items() if name in getattr(error, "accepts", ())]
+    if token is None or token.type != "$END":
+        found = str(token or error.char)
+        for mark, fix in _slips(found, error):
+            if mark:
+                return error.line, f"“{found}” cannot stand here. {fix}"
+        before = text[: error.pos_in_stream].rsplit("\n", 1)[-1].strip()
+        place = f"after “{before[-30:]}”" if before else "at the start of the line"
+        fix = f" Is {' or '.join(expected)} missing before it?" if expected else ""
+        return error.line, f"“{found[:30]}” cannot stand {place}.{fix}"
+    return text.count("\n") + 1, f"It ends too soon. Is {' or '.join(expected) or 'something'} missing?"
+
+
+def _slips(found: str, error: Any) -> Iterator[tuple[bool, str]]:
+    yield found in "“”‘’'", 'Put text in plain double quotes: "like this".'
+    yield found == '"', "Close the quotes on the same line."
+    yield found == "#", "The directives are #say, #ask, #facts, #table, #show, #entrench, #when, #context and #strategy."
+    yield found in "，。（）", "Use the ASCII comma, full stop and brackets."
+    is_capital = found[:1].isupper() and {"NAME"} <= set(getattr(error, "accepts", None) or ())
+    yield is_capital, "A predicate starts with a small letter, and a variable with a capital."
