@@ -1,6 +1,7 @@
 """The list of examples, and writing one's files."""
 
 from collections.abc import Callable
+from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import polars as pl
 
 from whyso.core.errors import FileError, OptionError, suggest
 from whyso.core.files import StrPath, reading, writing
+from whyso.examples.applicants import applicant_tables
 from whyso.examples.rides import ride_tables
 from whyso.examples.school import school_tables
 from whyso.tables.writing import as_csv
@@ -17,6 +19,15 @@ class Example(NamedTuple):
     about: str
     tables: Callable[[int], dict[str, pl.DataFrame]]
     commands: tuple[str, ...]  # To try, in the folder that holds the files.
+    texts: tuple[str, ...] = ()  # Files that are shipped as they are.
+
+
+def text_of(name: str) -> str:
+    return files("whyso.examples").joinpath(name).read_text("utf-8")
+
+
+def _no_tables(seed: int) -> dict[str, pl.DataFrame]:
+    return {}
 
 
 def _tumour_tables(seed: int) -> dict[str, pl.DataFrame]:
@@ -52,6 +63,32 @@ EXAMPLES = {
             "whyso why tumours.whyso tumours.csv --row 1",
         ),
     ),
+    "animals": Example(
+        "Rules that tell seven animals apart.",
+        _no_tables,
+        (
+            "whyso rules why animals.lp 'is(swifty, cheetah)'",
+            "whyso rules why-not animals.lp 'is(swifty, tiger)'",
+            "whyso rules consult animals.lp 'is(rex, Kind)' --first",
+        ),
+        ("animals.lp",),
+    ),
+    "groceries": Example(
+        "Production rules that bag groceries.",
+        _no_tables,
+        ("whyso rules run groceries.lp",),
+        ("groceries.lp",),
+    ),
+    "eligibility": Example(
+        "Synthetic: a policy for a heating allowance, over two tables with some blank cells.",
+        applicant_tables,
+        (
+            "whyso rules ask policy.lp 'award(P, Amount)' --out awards.csv",
+            "whyso rules why policy.lp 'eligible(a007)'",
+            "whyso rules why-not policy.lp 'eligible(a002)'",
+        ),
+        ("policy.lp",),
+    ),
 }
 
 
@@ -63,6 +100,7 @@ def write_example(name: str, folder: StrPath = ".", seed: int = 0) -> list[Path]
         Path(folder, file): as_csv(table).encode()
         for file, table in EXAMPLES[name].tables(seed).items()
     }
+    contents |= {Path(folder, file): text_of(file).encode() for file in EXAMPLES[name].texts}
     for path in filter(Path.exists, contents):
         with reading(path) as file:
             if file.read() != contents[path]:

@@ -30,7 +30,7 @@ def example(
             say_json({key: one.about for key, one in EXAMPLES.items()})
             return
         for key, one in EXAMPLES.items():
-            say(one.about, first=f"{key:10}", indent=" " * 10)
+            say(one.about, first=f"{key:13}", indent=" " * 13)
         say()
         say("Write one with: whyso example NAME")
         return

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from whyso.core.kernel import kernel, subkernel
+from whyso.core.machine import lowest_bit
 from whyso.core.threads import in_blocks, in_threads
 from whyso.learners.trees.bundling import Bundles, bundle
-from whyso.core.machine import lowest_bit
 
 MISSING = 255
 # The categories that a column has no bin for share this one, which never goes left.

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from whyso.core.kernel import subkernel
+from whyso.core.machine import mix
 from whyso.learners.trees.binning import MISSING, Bins, between
 from whyso.learners.trees.criteria import newton_value
 from whyso.learners.trees.gradients import unit_for
-from whyso.core.machine import mix
 from whyso.learners.trees.workspace import (
     DEPTH_WISE,
     DONE,

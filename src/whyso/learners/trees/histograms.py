@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from whyso.core.kernel import subkernel
+from whyso.core.machine import eight_bytes, lowest_bit, nonzero_bytes, prefetch
 from whyso.learners.trees.binning import MISSING
 from whyso.learners.trees.bundling import Bundles
-from whyso.core.machine import eight_bytes, lowest_bit, nonzero_bytes, prefetch
 from whyso.learners.trees.workspace import BLOCK, LOW_BITS, STRIDE, Rows
 
 PANEL = 32  # Bundles that are built and scanned together, while they are near the processor.

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from whyso.core.kernel import subkernel
+from whyso.core.machine import mix
 from whyso.learners.trees.binning import MISSING, OTHER, Bins
 from whyso.learners.trees.criteria import (
     TOTALS,
@@ -30,7 +31,6 @@ from whyso.learners.trees.histograms import (
     read_pooled,
     weigh_classes,
 )
-from whyso.core.machine import mix
 from whyso.learners.trees.workspace import LOW_BITS, NEWTON, STRIDE, Workspace
 
 # A column with many categories has many ways to fit noise. In boosting, these hold it back.

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from whyso.core.kernel import kernel, subkernel
+from whyso.core.machine import atomic_load, atomic_swap, yield_processor
 from whyso.learners.trees.gradients import find_slopes, pack_slopes
 from whyso.learners.trees.grower import after
 from whyso.learners.trees.histograms import PANEL, build_pooled
-from whyso.core.machine import atomic_load, atomic_swap, yield_processor
 from whyso.learners.trees.routing import add_leaves, partition
 from whyso.learners.trees.splitting import find_splits
 from whyso.learners.trees.workspace import (

@@ -112,8 +112,8 @@ def _known(encoding: str) -> str:
     return encoding
 
 
-def decode(data: bytes, encoding: str | None, log: Log) -> str:
-    """`data` as text whose lines end in line feeds."""
+def decode(data: bytes, encoding: str | None, log: Log, *, keep_lines: bool = False) -> str:
+    """`data` as text whose lines end in line feeds. With `keep_lines`, each keeps its number."""
     encoding = _detected(data, log) if encoding is None else _known(encoding)
     try:
         text = data.decode(encoding)
@@ -128,5 +128,5 @@ def decode(data: bytes, encoding: str | None, log: Log) -> str:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = text.removeprefix("\ufeff").removesuffix("\x1a")
     if fence := _FENCE.match(text):  # Pasted from a chat or a README.
-        text = text[fence.end() :].rstrip("\n ").removesuffix("```")
-    return text.lstrip("\n")
+        text = "\n" * fence[0].count("\n") + text[fence.end() :].rstrip("\n ").removesuffix("```")
+    return text if keep_lines else text.lstrip("\n")

@@ -11,8 +11,8 @@ import numpy as np
 from whyso.core.kernel import subkernel
 from whyso.reason.rules.engine.heap import KEY, START, hash_of, insert, record_of
 
-OPERATORS = ("+", "-", "*", "/", "\\", "abs", "floor", "round", "unless")
-PLUS, MINUS, TIMES, OVER, MODULO, ABS, FLOOR, ROUND, UNLESS = range(len(OPERATORS))
+OPERATORS = ("+", "-", "*", "/", "\\", "abs", "floor", "round")
+PLUS, MINUS, TIMES, OVER, MODULO, ABS, FLOOR, ROUND = range(len(OPERATORS))
 BLANK, OVERFLOW = -1, -3  # No value has the second code.
 SMALL = 2**30
 NUMBERS = START  # The one relation in the heap of numbers: each one's halves, above and below.
@@ -29,7 +29,9 @@ def fraction(n: Any, code: int) -> tuple[int, int]:
     if code & 1 == 0:
         return np.int64(code) >> 1, np.int64(1)  # type: ignore[return-value]
     at = record_of(n, NUMBERS, code >> 2)
-    return np.int64(n[at + 1]) << 32 | np.uint32(n[at]), np.int64(n[at + 3]) << 32 | np.uint32(n[at + 2])  # type: ignore[return-value]
+    return np.int64(n[at + 1]) << 32 | np.uint32(n[at]), np.int64(n[at + 3]) << 32 | np.uint32(
+        n[at + 2]
+    )  # type: ignore[return-value]
 
 
 @subkernel
@@ -71,8 +73,6 @@ def _multiplied(a: int, b: int, c: int, d: int) -> tuple[int, int]:
 @subkernel
 def computed(n: Any, operator: int, left: int, right: int) -> int:
     """A blank where there is no answer, as for 1/0 or a text."""
-    if operator == UNLESS:
-        return BLANK if right else left
     if left & 3 == 3 or right & 3 == 3:
         return BLANK
     (a, b), (c, d) = fraction(n, left), fraction(n, right)

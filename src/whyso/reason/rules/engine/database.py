@@ -15,11 +15,22 @@ from whyso.reason.rules.engine.planning import Plan, Planner
 from whyso.reason.rules.engine.store import Store
 from whyso.reason.rules.engine.values import Values
 from whyso.reason.rules.language.ordering import ordered
-from whyso.reason.rules.language.syntax import Atom, Literal, Rule, Test, Total, Variable
+from whyso.reason.rules.language.syntax import (
+    Atom,
+    Literal,
+    Operation,
+    Rule,
+    Term,
+    Test,
+    Total,
+    Variable,
+    columns,
+)
 
 MOST_FACTS = 20_000_000
 TRUE = Atom("#true")
 Binding = dict[Variable, int]
+Fact = tuple[str, tuple[int, ...]]
 _FUEL = 1_000_000  # Steps in a unit of work.
 
 
@@ -45,7 +56,15 @@ class Database:
         other._rules, other._searches = dict(self._rules), dict(self._searches)
         return other
 
-    def plan(self, rule: Rule | None, source: Atom, body: Sequence[Literal], *rest: Any, known: Sequence[Variable] = (), **options: Any) -> Plan:
+    def plan(
+        self,
+        rule: Rule | None,
+        source: Atom,
+        body: Sequence[Literal],
+        *rest: Any,
+        known: Sequence[Variable] = (),
+        **options: Any,
+    ) -> Plan:
         self._orders_texts |= any(map(_needs_order, body))
         plan = Planner(self.store, self.values, known).plan(source, body, *rest, **options)
         if rule:
@@ -60,28 +79,49 @@ class Database:
         heap[plan.at + vm.AT], heap[plan.first + vm.CURSOR] = plan.first, cursor
         heap[job + vm.PLACE], heap[job + vm.WAS_BUSY] = heap[job + vm.N_PLANS], 1
 
-    def run(self, jobs: Sequence[int], held: int = 0) -> None:
+    def run(self, jobs: Sequence[int], held: int = 0, most_facts: int | None = None) -> None:
         """`held` facts already count against the limit."""
         heap = self.store.heap
-        heap[words.FACTS], heap[words.MOST_FACTS] = held, self.limits.facts
+        heap[words.FACTS], heap[words.MOST_FACTS] = (
+            held,
+            min(most_facts or self.limits.facts, self.limits.facts),
+        )
         work = _Work(self, np.array([1, *jobs], np.int32))
         if work.advance(1):  # Most end at once, and need no watching.
             return
-        stopped_by = run_in_slices(work, "Drawing conclusions", time_limit=self.limits.seconds).stopped_by
+        stopped_by = run_in_slices(
+            work, "Drawing conclusions", time_limit=self.limits.seconds
+        ).stopped_by
         if stopped_by == "interrupt":
             raise KeyboardInterrupt
         if stopped_by:
             raise LimitError(f"It was stopped after {self.limits.seconds:g} s, {self.culprit}.")
 
     def matches(
-        self, body: tuple[Literal, ...], known: Mapping[Variable, int], wanted: tuple[Variable, ...], *, one: bool = False
+        self,
+        body: tuple[Literal, ...],
+        known: Mapping[Variable, int],
+        wanted: tuple[Variable, ...],
+        *,
+        one: bool = False,
     ) -> np.ndarray:
-        """(matches, wanted): their codes in each way that `body` holds, or in `one`."""
+        """(matches, wanted): their codes in each way that `body` holds, or in `one`.
+
+        It may be a view, which the next change spoils.
+        """
+        if (
+            not (known or one)
+            and len(body) == 1
+            and body[0] == (body[0][0], wanted, False, body[0][-1])
+        ):
+            return self.store.holding(str(body[0][0]))[:, : len(wanted)]
         key = body, tuple(known), wanted, one
         if key not in self._searches:
             self.store.log(name := f"#found {len(wanted)}", len(wanted))
             steps = ordered(body, known, self.large)[0]
-            plan = self.plan(None, TRUE, steps, Atom(name, wanted), vm.LIST, known=list(known), one_each=one)
+            plan = self.plan(
+                None, TRUE, steps, Atom(name, wanted), vm.LIST, known=list(known), one_each=one
+            )
             self._searches[key] = plan, self.job([plan]), name
         plan, job, name = self._searches[key]
         self.store.clear(name)
@@ -90,6 +130,36 @@ class Database:
             self.store.heap[plan.registers[variable]] = code
         self.run([job])
         return self.store.records(name)[:, :-1].copy()
+
+    def bound(self, terms: Sequence[Term], codes: Sequence[int | None]) -> Binding | None:
+        """What makes `terms` the values that are known, if anything does."""
+        binding: Binding = {}
+        for term, code in zip(terms, codes, strict=True):
+            if code is not None:
+                known = (
+                    binding.setdefault(term, code)
+                    if isinstance(term, Variable)
+                    else self.code(term, {})
+                )
+                if known != code:
+                    return None
+        return binding
+
+    def code(self, term: Term, binding: Mapping[Variable, int]) -> int | None:
+        assert not isinstance(term, Operation)
+        return binding.get(term) if isinstance(term, Variable) else self.values.code(term)
+
+    def codes(self, terms: Sequence[Term], binding: Mapping[Variable, int]) -> tuple[Any, ...]:
+        """With None for a variable that has no value."""
+        return tuple([self.code(term, binding) for term in terms])
+
+    def fitting(
+        self, name: str, codes: Sequence[int | None], extra: int = 0, *, one: bool = False
+    ) -> np.ndarray:
+        """The records that have the values that are known, with `extra` words from the stamp on."""
+        terms = columns(len(codes) + extra)
+        known = {term: code for term, code in zip(terms, codes, strict=False) if code is not None}
+        return self.matches((Atom(name, terms),), known, terms, one=one)
 
     @property
     def culprit(self) -> str:
@@ -105,12 +175,19 @@ class _Work:
         self._database, self._jobs, self.done = database, jobs, 0
 
     def advance(self, units: int) -> bool:
-        database, store, numbers = self._database, self._database.store, self._database.values.numbers
+        database, store, numbers = (
+            self._database,
+            self._database.store,
+            self._database.values.numbers,
+        )
         store.heap[words.FUEL] = _FUEL * min(units, 1000)
-        while (status := vm.run(store.heap, numbers.heap, *database.letters(), self._jobs)) > vm.PAUSED:
+        while (
+            status := vm.run(store.heap, numbers.heap, *database.letters(), self._jobs)
+        ) > vm.PAUSED:
             if status == vm.TOO_MANY:
                 raise LimitError(
-                    f"It was stopped at {database.limits.facts:,} facts, {database.culprit}. If that "
+                    f"It was stopped at {database.limits.facts:,} facts, "
+                    f"{database.culprit}. If that "
                     "counts without end, bound it, as with N < 100. If not, raise --max-facts."
                 )
             if status == vm.TOO_LARGE:
@@ -129,4 +206,6 @@ class _Work:
 def _needs_order(literal: Literal) -> bool:
     if isinstance(literal, Total):
         return literal.function in ("min", "max")
-    return isinstance(literal, Test) and (literal.operator.strip("~=") in ("<", ">") or ".." in str(literal.right))
+    return isinstance(literal, Test) and (
+        literal.operator.strip("~=") in ("<", ">") or ".." in str(literal.right)
+    )

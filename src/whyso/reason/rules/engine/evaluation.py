@@ -6,7 +6,8 @@ itself. Otherwise it goes, and those that used it are suspect in turn. Then what
 anew is added, as in the first evaluation.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from typing import Self
 
@@ -18,7 +19,16 @@ from whyso.reason.rules.engine.database import TRUE, Database
 from whyso.reason.rules.engine.planning import Plan
 from whyso.reason.rules.language.layers import layers_of
 from whyso.reason.rules.language.ordering import ordered
-from whyso.reason.rules.language.syntax import Atom, Literal, Rule, Total, Variable, is_positive, variables
+from whyso.reason.rules.language.syntax import (
+    Atom,
+    Literal,
+    Rule,
+    Total,
+    Variable,
+    columns,
+    positives,
+    variables,
+)
 
 _STAMP = Variable("#stamp")
 
@@ -34,7 +44,10 @@ class _Jobs:
         sources = heap[self._firsts + vm.RELATION]
         heap[self._firsts + vm.CURSOR] = heap[sources + words.COUNT] if to_the_end else 0
         heap[self._plans + vm.AT] = self._firsts
-        heap[self._jobs + vm.PLACE], heap[self._jobs + vm.WAS_BUSY] = heap[self._jobs + vm.N_PLANS], 1
+        heap[self._jobs + vm.PLACE], heap[self._jobs + vm.WAS_BUSY] = (
+            heap[self._jobs + vm.N_PLANS],
+            1,
+        )
 
 
 class Evaluator:
@@ -42,22 +55,35 @@ class Evaluator:
 
     def __init__(self, database: Database, rules: Sequence[Rule]) -> None:
         self.database, self._layers = database, layers_of(rules)
+        self._layer_of = {
+            name: at for at, layer in enumerate(self._layers) for name in _heads(layer)
+        }
+        self._current: list[int] = []  # The layers that are up to date, and are kept so.
+        self.stamps_are_rounds = True
         arities = {rule.head.predicate: len(rule.head.terms) for rule in rules}
         self.derived = list(arities)
         self._places = np.array(
-            [database.store.relation(name, n, 2 * name.startswith("#members")) for name, n in arities.items()],
+            [
+                database.store.relation(name, n, 2 * ("#members" in name))
+                for name, n in arities.items()
+            ],
             np.intp,
         )
         for layer in self._layers:
             own = _heads(layer)
-            database.large |= {one.predicate for rule in layer for one in _positives(rule) if one.predicate in own}
+            database.large |= {
+                one.predicate
+                for rule in layer
+                for one in positives(rule.body)
+                if one.predicate in own
+            }
         self._first = _Jobs(database, [list(self._first_plans(layer)) for layer in self._layers])
         self._later: _Jobs | None = None
 
     def on(self, database: Database) -> Self:
         """For a copy of its database."""
         other = copy(self)
-        other.database = database
+        other.database, other._current = database, list(self._current)
         return other
 
     @property
@@ -65,30 +91,69 @@ class Evaluator:
         heap = self.database.store.heap
         return int((heap[self._places + words.COUNT] - heap[self._places + words.DEAD]).sum())
 
-    def evaluate(self) -> None:
+    def stale(self, names: Iterable[str]) -> list[int]:
+        """The layers of `names` that are not up to date."""
+        return sorted(
+            {self._layer_of[name] for name in names if name in self._layer_of}.difference(
+                self._current
+            )
+        )
+
+    def forget(self) -> None:
+        self._current, self.stamps_are_rounds = [], True
+
+    def evaluate(self, names: Iterable[str], most_facts: int | None = None) -> None:
+        """`names` must include all that they rest on."""
+        if not (layers := self.stale(names)):
+            return
         store = self.database.store
         for place in np.flatnonzero(store.heap[self._places + words.COUNT]).tolist():
-            store.clear(self.derived[place])
+            if self._layer_of[self.derived[place]] not in self._current:
+                store.clear(self.derived[place])
         store.heap[words.CHANGE] += 1
         self._first.rewind(store.heap, to_the_end=False)
-        self.database.run(self._first.jobs)
+        self.database.run([self._first.jobs[at] for at in layers], self.n_facts, most_facts)
+        self._current = sorted(self._current + layers)
 
-    def expect_change(self) -> None:
-        """Call it when all is up to date, before stated facts change. Then call `update`."""
-        store = self.database.store
-        if self._later is None:
-            lots = [list(plans(layer)) for layer in self._layers for plans in (self._losses, self._gains)]
-            self._later = _Jobs(self.database, lots)
-            self._suspects = np.array([store.relations[f"#suspect {name}"] for name in self.derived], np.intp)
-        store.heap[self._suspects + words.COUNT] = store.heap[self._suspects + words.VISIBLE] = 0
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Around a change of stated facts. If it cannot follow them, it starts again when asked."""
+        store, layers, self._current = self.database.store, self._current, []
         store.heap[words.CHANGE] += 1
+        if not layers:
+            yield
+            return
+        if self._later is None:
+            lots = [
+                list(plans(layer))
+                for layer in self._layers
+                for plans in (self._losses, self._gains)
+            ]
+            self._later = _Jobs(self.database, lots)
+            self._suspects = np.array(
+                [store.relations[f"#suspect {name}"] for name in self.derived], np.intp
+            )
+        store.heap[self._suspects + words.COUNT] = store.heap[self._suspects + words.VISIBLE] = 0
         self._later.rewind(store.heap, to_the_end=True)
+        self.stamps_are_rounds = False
+        yield
+        jobs = self._later.jobs
+        self.database.run([job for at in layers for job in jobs[2 * at : 2 * at + 2]], self.n_facts)
+        self._current = layers
 
-    def update(self) -> None:
-        assert self._later
-        self.database.run(self._later.jobs, self.n_facts)
+    @property
+    def is_complete(self) -> bool:
+        return len(self._current) == len(self._layers)
 
-    def _plan(self, rule: Rule, source: Atom, body: Sequence[Literal], head: Atom, *rest: int, **options: object) -> Plan:
+    def _plan(
+        self,
+        rule: Rule,
+        source: Atom,
+        body: Sequence[Literal],
+        head: Atom,
+        *rest: int,
+        **options: object,
+    ) -> Plan:
         steps = ordered(body, variables([source]), self.database.large)[0]
         return self.database.plan(rule, source, steps, head, *rest, **options)  # type: ignore[arg-type]
 
@@ -99,8 +164,10 @@ class Evaluator:
     def _first_plans(self, layer: Sequence[Rule]) -> Iterator[Plan]:
         own = _heads(layer)
         for rule in layer:
-            recursive = [one for one in _positives(rule) if one.predicate in own]
-            yield from (self._from(rule, one) for one in recursive or [*_positives(rule), TRUE][:1])
+            recursive = [one for one in positives(rule.body) if one.predicate in own]
+            yield from (
+                self._from(rule, one) for one in recursive or [*positives(rule.body), TRUE][:1]
+            )
 
     def _triggers(self, rule: Rule, *, lost: bool) -> Iterator[Atom]:
         """The logs and relations whose new records can make `rule` lose a match, or gain one."""
@@ -108,12 +175,17 @@ class Evaluator:
             if isinstance(literal, Total):
                 spare = self.database.store.arity(literal.predicate) - len(literal.keys)
                 terms = (*literal.keys, *(Variable(f"#any {at}") for at in range(spare)))
-                yield from (Atom(literal.predicate, terms), Atom(f"#gone {literal.predicate}", terms))
+                yield from (
+                    Atom(literal.predicate, terms),
+                    Atom(f"#gone {literal.predicate}", terms),
+                )
             elif isinstance(literal, Atom) and (lost or literal.negated):
                 is_gone = lost != literal.negated
                 # The condition's own _ must stay free when it is tested again.
                 terms = tuple(
-                    Variable(f"#any {at}") if isinstance(term, Variable) and term.is_anonymous and literal.negated else term
+                    Variable(f"#any {at}")
+                    if isinstance(term, Variable) and term.is_anonymous and literal.negated
+                    else term
                     for at, term in enumerate(self._bare(literal).terms)
                 )
                 yield Atom("#gone " * is_gone + literal.predicate, terms)
@@ -131,33 +203,43 @@ class Evaluator:
 
         for rule in layer:
             # Without negations and totals it may suspect too many, and never too few.
-            atoms = list(map(self._bare, _positives(rule)))
+            atoms = list(map(self._bare, positives(rule.body)))
             tests = [one for one in rule.body if not isinstance(one, Atom | Total)]
             views = {one.predicate: vm.LATELY for one in atoms}
             body = [*atoms, *tests, rule.head._replace(terms=(*rule.head.terms, _STAMP))]
             for trigger in self._triggers(rule, lost=True):
-                rest = [one for one in body if not isinstance(one, Atom) or (f"#gone {one.predicate}", one.terms) != trigger[:2]]
+                rest = [
+                    one
+                    for one in body
+                    if not isinstance(one, Atom)
+                    or (f"#gone {one.predicate}", one.terms) != trigger[:2]
+                ]
                 yield self._plan(rule, trigger, rest, suspect(rule.head), vm.LIST, views=views)
         earlier = dict.fromkeys(heads, vm.EARLIER)
         for rule in layer:
             source = suspect(rule.head)
-            yield self._plan(rule, source, rule.body, source, vm.CLEAR, views=earlier, before=_STAMP, one_each=True)
+            yield self._plan(
+                rule,
+                source,
+                rule.body,
+                source,
+                vm.CLEAR,
+                views=earlier,
+                before=_STAMP,
+                one_each=True,
+            )
         for name, rule in heads.items():
-            head = Atom(name, tuple(Variable(f"V{at}") for at in range(len(rule.head.terms))))
+            head = Atom(name, columns(len(rule.head.terms)))
             yield self._plan(rule, suspect(head), (), head, vm.WITHDRAW)
 
     def _gains(self, layer: Sequence[Rule]) -> Iterator[Plan]:
         for rule in layer:
             gone = Atom(f"#gone {rule.head.predicate}", rule.head.terms)
             yield self._plan(rule, gone, rule.body, rule.head, one_each=True)
-            yield from (self._from(rule, one) for one in _positives(rule))
+            yield from (self._from(rule, one) for one in positives(rule.body))
             for trigger in self._triggers(rule, lost=False):
                 yield self._plan(rule, trigger, rule.body, rule.head)
 
 
 def _heads(layer: Sequence[Rule]) -> set[str]:
     return {rule.head.predicate for rule in layer}
-
-
-def _positives(rule: Rule) -> list[Atom]:
-    return [one for one in rule.body if isinstance(one, Atom) and is_positive(one)]

@@ -13,7 +13,7 @@ from whyso.core.kernel import kernel, subkernel
 from whyso.core.machine import pointer, prefetch
 
 # The heap's own words, and two scratch regions.
-TOP, SIZE, WANTED, CLOCK, CHANGE, FACTS, MOST_FACTS, FUEL, CULPRIT, UNDEFINED = range(10)
+TOP, SIZE, WANTED, CLOCK, CHANGE, FACTS, MOST_FACTS, FUEL, CULPRIT, UNDEFINED, WITHDRAWN = range(11)
 KEY, BUFFER, BUFFER_WORDS = 16, 1040, 2048
 START = BUFFER + BUFFER_WORDS
 # A relation's. Plans read only the VISIBLE records, which keeps a round's facts for the next.
@@ -38,7 +38,11 @@ def claim(h: Any, words: int) -> int:
 
 @subkernel
 def make_room(h: Any, relation: int, more: int) -> bool:
-    count, width, capacity = h[relation + COUNT], h[relation + WIDTH], np.int64(h[relation + CAPACITY])
+    count, width, capacity = (
+        h[relation + COUNT],
+        h[relation + WIDTH],
+        np.int64(h[relation + CAPACITY]),
+    )
     if count + more <= capacity:
         return True
     capacity = max(capacity * (4 if capacity < 2**19 else 2), 16)
@@ -163,21 +167,35 @@ def insert(h: Any, relation: int, key: int, code: int, stamp: int) -> int:
 @subkernel
 def withdraw(h: Any, relation: int, key: int) -> int:
     """Gives the record that held the fact, or 0. The relation's log of the gone must have room."""
-    number, arity, gone = find(h, np.int64(h[relation + PRIMARY]), key), h[relation + ARITY], np.int64(h[relation + GONE])
+    number, arity, gone = (
+        find(h, np.int64(h[relation + PRIMARY]), key),
+        h[relation + ARITY],
+        np.int64(h[relation + GONE]),
+    )
     record = record_of(h, relation, number)
     if number < 0 or h[record + arity] <= 0:
         return 0
     h[record + arity], h[relation + DEAD] = -h[CHANGE], h[relation + DEAD] + 1
+    h[WITHDRAWN] += 1
     h[gone + VISIBLE] = append(h, gone, key, 1) + 1
     return record
 
 
 @kernel
-def state(heap: np.ndarray, relation: int, rows: np.ndarray, origin: int, repeats: bool, numbers: np.ndarray) -> bool:
+def state(
+    heap: np.ndarray,
+    relation: int,
+    rows: np.ndarray,
+    origin: int,
+    repeats: bool,
+    numbers: np.ndarray,
+) -> bool:
     """Add stated facts. With `repeats`, one that is there already gains a copy."""
     h = pointer(heap)
     arity, first, gone = h[relation + ARITY], h[relation + COUNT], np.int64(h[relation + GONE])
-    if not (ready(heap, relation, len(rows)) and make_room(h, gone, min(len(rows), first) * repeats)):
+    if not (
+        ready(heap, relation, len(rows)) and make_room(h, gone, min(len(rows), first) * repeats)
+    ):
         return False
     for row in range(len(rows)):
         for place in range(arity):

@@ -73,7 +73,9 @@ _NONE = -7  # The least of nothing. No value has this code.
 
 
 @kernel
-def run(heap: np.ndarray, numbers: np.ndarray, letters: np.ndarray, ends: np.ndarray, jobs: np.ndarray) -> int:
+def run(
+    heap: np.ndarray, numbers: np.ndarray, letters: np.ndarray, ends: np.ndarray, jobs: np.ndarray
+) -> int:
     """Do `jobs` from the place that its first item holds, until they end or the fuel does."""
     h, n = pointer(heap), pointer(numbers)
     while jobs[0] < len(jobs):
@@ -155,7 +157,11 @@ def _deliver(heap: np.ndarray, plan: int, found: int) -> None:
 @subkernel
 def _join(h: Any, n: Any, letters: np.ndarray, ends: np.ndarray, plan: int, room: int) -> int:
     """Put up to `room` matches in the buffer, and count them. -1 is an overflow."""
-    step, is_fresh, first = np.int64(h[plan + AT]), h[plan + IS_FRESH] != 0, np.int64(h[plan + FIRST])
+    step, is_fresh, first = (
+        np.int64(h[plan + AT]),
+        h[plan + IS_FRESH] != 0,
+        np.int64(h[plan + FIRST]),
+    )
     found, out, fuel = 0, BUFFER, h[FUEL]
     while fuel > 0 and found < room:
         kind, passes = h[step + KIND], True
@@ -184,12 +190,16 @@ def _join(h: Any, n: Any, letters: np.ndarray, ends: np.ndarray, plan: int, room
             left, right = h[h[step + ARGUMENTS]], h[h[step + ARGUMENTS + 1]]
             if kind == COMPUTE:
                 value = computed(n, h[step + VIEW], left, right)
-                h[UNDEFINED] |= value == BLANK
+                h[UNDEFINED] |= value == BLANK and not (is_blank(left) or is_blank(right))
             elif kind == TOTAL:
                 value = _total(h, n, letters, ends, step)
             else:
                 value = left if is_fresh else h[h[step + LIMIT]] + 2
-                value = value if (left | right) & 1 == 0 and value <= right and value < 2 * SMALL else _NONE
+                value = (
+                    value
+                    if (left | right) & 1 == 0 and value <= right and value < 2 * SMALL
+                    else _NONE
+                )
             if value == OVERFLOW:
                 return -1
             h[h[step + LIMIT]], passes = value, value != _NONE
@@ -210,7 +220,12 @@ def _first_with_key(h: Any, step: int) -> int:
 def _next_record(h: Any, step: int, kind: int, is_fresh: bool) -> tuple[bool, int]:
     """Move to the next record that fits, and bind its columns. Also counts those passed over."""
     relation, index, view = np.int64(h[step + RELATION]), h[step + INDEX], h[step + VIEW]
-    cursor, visible, columns, chain = np.int64(h[step + CURSOR]), h[relation + VISIBLE], step + ARGUMENTS, 0
+    cursor, visible, columns, chain = (
+        np.int64(h[step + CURSOR]),
+        h[relation + VISIBLE],
+        step + ARGUMENTS,
+        0,
+    )
     if index:
         columns, chain = columns + h[index + N_KEYS], h[index + CHAIN]
         cursor = _first_with_key(h, step) if is_fresh else cursor
@@ -244,7 +259,7 @@ def _compares(h: Any, n: Any, letters: np.ndarray, ends: np.ndarray, step: int) 
     if test >= IS_BLANK:
         return is_blank(left) == (test == IS_BLANK)
     if is_blank(left) or is_blank(right):
-        return h[step + LIMIT] != 0 or (test == EQUAL and left == right)
+        return h[step + LIMIT] != 0 or (test == EQUAL and left == right != BLANK)
     if test <= UNEQUAL:
         return (left == right) == (test == EQUAL)
     lead = order(n, letters, ends, left, right)

@@ -54,13 +54,24 @@ class Planner:
         words = [first, first, 0, self._store.relations[head.predicate], mode]
         for step in self._steps:
             is_last = step[vm.KIND] == vm.EMIT
-            step[vm.NEXT], step[vm.BACK] = 0 if is_last else at + len(step), first if is_last and one_each else back
+            step[vm.NEXT], step[vm.BACK] = (
+                0 if is_last else at + len(step),
+                first if is_last and one_each else back,
+            )
             back = at if step[vm.KIND] in (vm.SOURCE, vm.SCAN, vm.LOOKUP, vm.INTERVAL) else back
             at, words = at + len(step), words + step
         return Plan(self._store.put(words), first, self._registers)
 
     def _step(
-        self, kind: int, arguments: list[int], *, relation: int = 0, index: int = 0, view: int = 0, limit: int = 0, n_columns: int = 0
+        self,
+        kind: int,
+        arguments: list[int],
+        *,
+        relation: int = 0,
+        index: int = 0,
+        view: int = 0,
+        limit: int = 0,
+        n_columns: int = 0,
     ) -> None:
         self._steps.append([kind, 0, 0, 0, relation, index, view, limit, n_columns, *arguments])
 
@@ -84,26 +95,41 @@ class Planner:
         return self._registers[term]
 
     def _read(self, atom: Atom, kind: int, view: int, limit: int) -> None:
-        """Terms beyond the arity take the record's stamp, and then its copies."""
+        """Terms beyond the arity take the record's stamp, and then its copies and origin."""
         relation, arity = self._store.relations[atom.predicate], self._store.arity(atom.predicate)
         known = [at for at, term in enumerate(atom.terms[:arity]) if self._is_known(term)]
         keys = () if kind == vm.SOURCE else tuple(known)
         arguments = [self._value(atom.terms[at]) for at in keys]
-        rest = [(at, term) for at, term in enumerate(atom.terms) if at not in keys and kind != vm.ABSENT]
+        rest = [
+            (at, term) for at, term in enumerate(atom.terms) if at not in keys and kind != vm.ABSENT
+        ]
         for at, term in rest:
-            arguments += [at, self._value(term), 1] if self._is_known(term) else [at, self._new(term), 0]
+            arguments += (
+                [at, self._value(term), 1] if self._is_known(term) else [at, self._new(term), 0]
+            )
         index = self._store.index(relation, keys) if keys else 0
         kind = vm.SCAN if kind == vm.LOOKUP and not keys else kind
-        self._step(kind, arguments, relation=relation, index=index, view=view, limit=limit, n_columns=len(rest))
+        self._step(
+            kind,
+            arguments,
+            relation=relation,
+            index=index,
+            view=view,
+            limit=limit,
+            n_columns=len(rest),
+        )
 
     def _test(self, test: Test) -> None:
         known: Collection[Variable] = {one for one in self._registers if isinstance(one, Variable)}
         if side := assigned(test, known):
-            self._registers[side] = self._value(test.right if side is test.left else test.left)
+            value = test.right if side is test.left else test.left
+            self._registers[side] = self._value(value)
+            if isinstance(value, Operation) and test.operator == "=":
+                self._test(Test("filled", side, side))
         elif isinstance(test.right, Operation) and test.right.operator == "..":
-            self._test(Test(">=", test.left, test.right.left))
-            self._test(Test("<=", test.left, test.right.right))
-            self._test(Test("=", Operation("floor", test.left, 0), test.left))
+            self._test(Test(test.operator.replace("=", ">="), test.left, test.right.left))
+            self._test(Test(test.operator.replace("=", "<="), test.left, test.right.right))
+            self._test(Test(test.operator, Operation("floor", test.left, 0), test.left))
         else:
             sides = [self._value(test.left), self._value(test.right)]
             operator = vm.COMPARISONS.index(test.operator.removeprefix("~"))
@@ -113,7 +139,9 @@ class Planner:
         relation, keys = self._store.relations[total.predicate], list(map(self._value, total.keys))
         index, result = self._store.index(relation, tuple(range(len(keys)))), self._store.put([0])
         function = vm.FUNCTIONS.index(total.function)
-        self._step(vm.TOTAL, [*keys, 0, 0], relation=relation, index=index, view=function, limit=result)
+        self._step(
+            vm.TOTAL, [*keys, 0, 0], relation=relation, index=index, view=function, limit=result
+        )
         if total.result in self._registers:
             self._step(vm.COMPARE, [self._registers[total.result], result], view=vm.EQUAL)
         else:

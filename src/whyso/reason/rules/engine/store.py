@@ -17,7 +17,12 @@ _MOST_WORDS = 2**31 - 1
 class Store:
     def __init__(self) -> None:
         self.heap = np.zeros(_FIRST_WORDS, np.int32)
-        self.heap[[words.TOP, words.SIZE, words.CLOCK, words.CHANGE]] = words.START, _FIRST_WORDS, 1, 1
+        self.heap[[words.TOP, words.SIZE, words.CLOCK, words.CHANGE]] = (
+            words.START,
+            _FIRST_WORDS,
+            1,
+            1,
+        )
         self.relations: dict[str, int] = {}
         self._indexes: dict[tuple[int, tuple[int, ...]], int] = {}
 
@@ -58,7 +63,9 @@ class Store:
     def relation(self, name: str, arity: int, spare: int = 2) -> int:
         """A set of facts. Each record has `spare` words after its stamp."""
         if name not in self.relations:
-            at = self.relations[name] = self.put([arity, arity + 1 + spare, *[0] * (words.RELATION_WORDS - 2)])
+            at = self.relations[name] = self.put(
+                [arity, arity + 1 + spare, *[0] * (words.RELATION_WORDS - 2)]
+            )
             links = self.index(at, tuple(range(arity))), self.log(f"#gone {name}", arity)
             self.heap[at + PRIMARY], self.heap[at + GONE] = links
         return self.relations[name]
@@ -71,7 +78,9 @@ class Store:
 
     def index(self, relation: int, columns: tuple[int, ...]) -> int:
         if (relation, columns) not in self._indexes:
-            self._indexes[relation, columns] = self.put([relation, 0, -1, 0, 0, len(columns), *columns])
+            self._indexes[relation, columns] = self.put(
+                [relation, 0, -1, 0, 0, len(columns), *columns]
+            )
         return self._indexes[relation, columns]
 
     def arity(self, name: str) -> int:
@@ -91,7 +100,11 @@ class Store:
     def holding(self, name: str, start: int = 0) -> np.ndarray:
         """Like `records`, but only those that hold."""
         records = self.records(name, start)
-        return records[records[:, self.arity(name)] > 0] if self.heap[self.relations[name] + DEAD] else records
+        return (
+            records[records[:, self.arity(name)] > 0]
+            if self.heap[self.relations[name] + DEAD]
+            else records
+        )
 
     def clear(self, name: str) -> None:
         heap, at = self.heap, self.relations[name]
@@ -104,14 +117,15 @@ class Store:
                 table, mask = heap[index + words.TABLE], heap[index + words.MASK]
                 heap[table : table + mask + 1] = heap[index + words.DONE] = 0
 
-    def compact(self, name: str) -> None:
-        """Forget the stated facts that were withdrawn."""
-        at, kept = self.relations[name], self.holding(name).copy()
-        self.clear(name)
-        self.heap[at + COUNT] = self.heap[at + VISIBLE] = len(kept)
-        self.records(name)[:] = kept
+    def restore(self, name: str, records: np.ndarray) -> None:
+        """State facts that do not hold now, with the copies and the origins that they had."""
+        arity = self.arity(name)
+        numbers = self.state(name, np.ascontiguousarray(records[:, :arity]))
+        self.records(name)[numbers, arity + 1 :] = records[:, arity + 1 :]
 
-    def state(self, name: str, rows: np.ndarray, origin: int = 0, *, repeats: bool = False) -> np.ndarray:
+    def state(
+        self, name: str, rows: np.ndarray, origin: int = 0, *, repeats: bool = False
+    ) -> np.ndarray:
         """Gives each row's record number."""
         numbers = np.empty(len(rows), np.int32)
         while not words.state(self.heap, self.relations[name], rows, origin, repeats, numbers):

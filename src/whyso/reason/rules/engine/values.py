@@ -43,7 +43,9 @@ class Values:
 
     def letters(self, *, current: bool) -> tuple[np.ndarray, np.ndarray]:
         """The texts' bytes and where each starts, which only putting them in order needs."""
-        if current and (new := [text.encode(errors="replace") for text in self.texts.listed[self._spelt :]]):
+        if current and (
+            new := [text.encode(errors="replace") for text in self.texts.listed[self._spelt :]]
+        ):
             start, first, self._spelt = self._ends[self._spelt], self._spelt + 1, len(self.texts)
             self._ends = _written(self._ends, first, start + np.cumsum(list(map(len, new))))
             self._letters = _written(self._letters, start, np.frombuffer(b"".join(new), np.uint8))
@@ -72,12 +74,18 @@ class Values:
             blank = column.is_null().to_numpy()
             codes, first = np.empty(len(column), np.int32), self.n_blanks + 1
             self.n_blanks += int(blank.sum())
-            codes[~blank], codes[blank] = self.codes(column.drop_nulls()), -1 - 4 * np.arange(first, self.n_blanks + 1)
+            codes[~blank], codes[blank] = (
+                self.codes(column.drop_nulls()),
+                -1 - 4 * np.arange(first, self.n_blanks + 1),
+            )
             return codes
         if column.dtype.is_numeric():
             return self._fractions(*_as_fractions(column))
         texts, look_up = _as_texts(column), self.texts.__getitem__
-        lots = [np.fromiter(map(look_up, texts.slice(at, _LOT).to_list()), np.int32) for at in range(0, len(texts), _LOT)]
+        lots = [
+            np.fromiter(map(look_up, texts.slice(at, _LOT).to_list()), np.int32)
+            for at in range(0, len(texts), _LOT)
+        ]
         return np.concatenate([np.empty(0, np.int32), *lots])
 
     def series(self, name: str, codes: np.ndarray) -> pl.Series:
@@ -86,7 +94,9 @@ class Values:
         if not kinds & 1:
             return pl.Series(name, np.right_shift(codes, 1, dtype=np.int64))
         if len(codes) < 64 or np.any((codes & 3 == 3) & (codes > 0)):
-            distinct, places = (codes, None) if len(codes) < 64 else np.unique(codes, return_inverse=True)
+            distinct, places = (
+                (codes, None) if len(codes) < 64 else np.unique(codes, return_inverse=True)
+            )
             found = _series(name, list(map(self.value, distinct.tolist())))
             return found if places is None else found.gather(places)
         parts = np.column_stack([codes >> 1, np.ones(len(codes), np.int64)])
@@ -125,12 +135,18 @@ def _as_fractions(column: pl.Series) -> tuple[np.ndarray, np.ndarray | None]:
             scale = min(column.dtype.scale, 18)
             tops = column.cast(pl.Decimal(38, scale)).to_physical().cast(pl.Int64).to_numpy()
             return tops, np.full(len(tops), 10**scale)
-        values = (column.cast(pl.String) if column.dtype == pl.Float32 else column).cast(pl.Float64).to_numpy()
+        values = (
+            (column.cast(pl.String) if column.dtype == pl.Float32 else column)
+            .cast(pl.Float64)
+            .to_numpy()
+        )
         digits = np.floor(np.log10(np.maximum(np.abs(values), 1))).astype(np.int64) + 1
         bottoms = 10 ** np.clip(15 - digits, 0, FLOAT_DECIMALS)
         return pl.Series(np.round(values * bottoms)).cast(pl.Int64).to_numpy(), bottoms
     except pl.exceptions.InvalidOperationError:
-        raise DataError(f"The column {column.name!r} has a number of over 18 digits. Give it as text.") from None
+        raise DataError(
+            f"The column {column.name!r} has a number of over 18 digits. Give it as text."
+        ) from None
 
 
 def _as_texts(column: pl.Series) -> pl.Series:

@@ -1,21 +1,22 @@
 """Check a program, and give the rules that the engine runs."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import takewhile
 
 from whyso.core.errors import suggest
 from whyso.display.text import counted
 from whyso.reason.rules.language.flattening import Flattener
-from whyso.reason.rules.language.layers import find_cycle, kin_of
+from whyso.reason.rules.language.layers import find_cycle, graph_of, kin_of
 from whyso.reason.rules.language.ordering import binds, needs, ordered
 from whyso.reason.rules.language.syntax import (
     Atom,
     Operation,
     Program,
     Rule,
-    Variable,
     atoms_in,
+    columns,
     variables,
 )
 
@@ -42,6 +43,18 @@ class Theory:
         return found
 
     @cached_property
+    def graph(self) -> dict[str, list[str]]:
+        return graph_of(self.rules)
+
+    @cached_property
+    def kin(self) -> dict[str, frozenset[str]]:
+        return kin_of(self.rules)
+
+    @cached_property
+    def constraints(self) -> list[Rule]:
+        return [rule for rule in self.rules if rule.head.predicate.startswith("#broken")]
+
+    @cached_property
     def first_uses(self) -> dict[str, int]:
         """The line on which each predicate is first a condition."""
         atoms = [atom for rule in self.written for atom in atoms_in(rule.body)]
@@ -52,6 +65,7 @@ class Theory:
         return given_name(predicate) if predicate in self.by_head else predicate
 
 
+@lru_cache(maxsize=32)
 def checked(program: Program) -> Theory:
     written = [*program.rules, *(one.ready for one in program.productions)]
     if len(written) > MOST_RULES:
@@ -61,7 +75,8 @@ def checked(program: Program) -> Theory:
         through = "not" if cycle.is_negation else "an aggregate"
         raise program.error(
             cycle.rule.line,
-            f"{cycle.path[0]} depends on itself through {through} ({' → '.join(cycle.path)}), so it "
+            f"{cycle.path[0]} depends on itself through {through} "
+            f"({' → '.join(cycle.path)}), so it "
             "has no one meaning. Define one of these without the others.",
         )
     kin = kin_of(written)
@@ -71,19 +86,31 @@ def checked(program: Program) -> Theory:
         check_safe(program, rule)
     _check_actions(program)
     for name in (name for name in kin if name[0] != "#"):
-        terms = tuple(Variable(f"V{place}") for place in range(arities[name]))
+        terms = columns(arities[name])
         rules.append(Rule(Atom(name, terms), (Atom(given_name(name), terms),)))
         arities[given_name(name)] = arities[name]
-    return Theory(program, written, rules, arities | {one.head.predicate: len(one.head.terms) for one in rules})
+    return Theory(
+        program,
+        written,
+        rules,
+        arities | {one.head.predicate: len(one.head.terms) for one in rules},
+    )
 
 
 def _every_atom(program: Program, rules: Sequence[Rule]) -> Iterator[tuple[int, str, int]]:
-    acted = [one.atom for rule in program.productions for one in rule.actions if one.verb in ("add", "delete")]
+    acted = [
+        one.atom
+        for rule in program.productions
+        for one in rule.actions
+        if one.verb in ("add", "delete")
+    ]
     told = [atom for atom, _ in (*program.sentences.values(), *program.questions.values())]
-    for atom in (*(one for rule in rules for one in (rule.head, *atoms_in(rule.body))), *acted, *told):
+    for atom in (
+        *(one for rule in rules for one in (rule.head, *atoms_in(rule.body))),
+        *acted,
+        *told,
+    ):
         yield atom.line, atom.predicate, len(atom.terms)
-    for (name, arity), facts in program.facts.items():
-        yield facts[0][1], name, arity
 
 
 def _arities(program: Program, rules: Sequence[Rule]) -> dict[str, int]:
@@ -92,7 +119,8 @@ def _arities(program: Program, rules: Sequence[Rule]) -> dict[str, int]:
         if (usual := first.setdefault(name, (arity, line)))[0] != arity:
             raise program.error(
                 line,
-                f"{name} has {counted(arity, 'argument', 'arguments')} here, and {usual[0]} on line "
+                f"{name} has {counted(arity, 'argument', 'arguments')} here, and "
+                f"{usual[0]} on line "
                 f"{usual[1]}. Give it the same number everywhere; _ stands for any value.",
             )
     return {name: arity for name, (arity, _) in first.items()}
@@ -102,7 +130,9 @@ def check_safe(program: Program, rule: Rule) -> None:
     runs, stuck = ordered(rule.body)
     known = {one for literal in runs for one in binds(literal)}
     loose = [*(one for literal in stuck for one in needs(literal, known)), *variables([rule.head])]
-    if loose := sorted((one for one in loose if one not in known), key=lambda one: one.name[0] == "#"):
+    if loose := sorted(
+        (one for one in loose if one not in known), key=lambda one: one.name[0] == "#"
+    ):
         name = "_" if loose[0].is_anonymous else loose[0].name
         others = [one.name for one in known if one.name[0] not in "#_"]
         hint = suggest(name, others) if others else ""
@@ -110,7 +140,9 @@ def check_safe(program: Program, rule: Rule) -> None:
         if not rule.body:
             fix = f'If it is a name, write {name.lower()} or "{name}".'
         raise program.error(
-            rule.line, f"Nothing says what {name} can be, so it is unsafe. {hint if hint[:3] == 'Did' else fix}"
+            rule.line,
+            f"Nothing says what {name} can be, so it is unsafe. "
+            f"{hint if hint[:3] == 'Did' else fix}",
         )
 
 
@@ -120,9 +152,13 @@ def _check_actions(program: Program) -> None:
         for verb, atom in production.actions:
             loose = [one for one in variables(atom.terms) if one not in production.ready.head.terms]
             if loose := [one for one in loose if not (one.is_anonymous and verb == "delete")]:
-                raise program.error(atom.line, f"The condition does not say what {loose[0].name} is.")
+                raise program.error(
+                    atom.line, f"The condition does not say what {loose[0].name} is."
+                )
             if any(isinstance(term, Operation) for term in atom.terms):
-                raise program.error(atom.line, "Do the sum in the condition, as M = N + 1, and use M here.")
+                raise program.error(
+                    atom.line, "Do the sum in the condition, as M = N + 1, and use M here."
+                )
             if verb == "enter" and atom.predicate not in contexts:
                 hint = suggest(atom.predicate, contexts) if contexts else "Start one with #context."
                 raise program.error(atom.line, f"There is no context {atom.predicate}. {hint}")
@@ -131,23 +167,36 @@ def _check_actions(program: Program) -> None:
 def undefined(theory: Theory, stated: Collection[str]) -> Iterator[tuple[int, str, str | None]]:
     """Each condition that nothing can make true: its line, its predicate, and a likely spelling."""
     program = theory.program
-    added = {one.atom.predicate for rule in program.productions for one in rule.actions if one.verb == "add"}
-    defined = {*theory.by_head, *stated, *program.questions, *added}
+    added = {
+        one.atom.predicate
+        for rule in program.productions
+        for one in rule.actions
+        if one.verb == "add"
+    }
+    defined = {
+        *theory.by_head,
+        *stated,
+        *program.questions,
+        *program.sentences,
+        *program.declared,
+        *added,
+    }
     for name, line in theory.first_uses.items():
         if name not in defined:
-            yield line, name, _misspelling_of(name, theory, defined)
+            alike = (
+                one for one in defined if theory.arities.get(one) in (None, theory.arities[name])
+            )
+            yield line, name, misspelling_of(name, alike)
 
 
-def _misspelling_of(name: str, theory: Theory, defined: Collection[str]) -> str | None:
+def misspelling_of(name: str, others: Iterable[str]) -> str | None:
     """A predicate that is one slip away. Numbered ones, as quiz_1 and quiz_2, are not."""
 
     def is_slip(other: str) -> bool:
-        start = next((at for at, pair in enumerate(zip(name, other, strict=False)) if len(set(pair)) > 1), min(len(name), len(other)))
+        start = sum(1 for _ in takewhile(bool, map(str.__eq__, name, other)))
         ours, theirs = name[start:], other[start:]
-        swapped = ours[1::-1] + ours[2:]
-        is_near = theirs in (ours[1:], swapped) or theirs[1:] in (ours, ours[1:])
-        is_label = (ours[:1] + theirs[:1]).isdecimal() or name[start - 1 : start] == "_" and len(ours) < 2
-        return is_near and not is_label and len(name) > 3
+        is_near = theirs in (ours[1:], ours[1::-1] + ours[2:]) or theirs[1:] in (ours, ours[1:])
+        is_label = (ours[:1] + theirs[:1]).isdecimal() or (name[start - 1] == "_" and len(ours) < 2)
+        return is_near and not is_label and start > 0 and len(name) > 3 and other != name
 
-    alike = (one for one in sorted(defined) if theory.arities.get(one, theory.arities[name]) == theory.arities[name])
-    return next(filter(is_slip, alike), None)
+    return min(filter(is_slip, others), default=None)

@@ -22,7 +22,9 @@ from whyso.reason.rules.language.syntax import (
 class Flattener:
     """`kin` has, for each predicate, those with which it is recursive."""
 
-    def __init__(self, derived: Collection[str], kin: Mapping[str, Collection[str]], tag: str = "") -> None:
+    def __init__(
+        self, derived: Collection[str], kin: Mapping[str, Collection[str]], tag: str = ""
+    ) -> None:
         self._derived, self._kin, self._tag, self._numbers = derived, kin, tag, count(1)
 
     def rules(self, rule: Rule) -> Iterator[Rule]:
@@ -70,7 +72,11 @@ class Flattener:
         return Operation(term.operator, left, right)
 
     def _total(
-        self, aggregate: Aggregate, rule: Rule, shared: Sequence[Variable], context: Sequence[Literal]
+        self,
+        aggregate: Aggregate,
+        rule: Rule,
+        shared: Sequence[Variable],
+        context: Sequence[Literal],
     ) -> tuple[Rule, Total]:
         body = self._plain(aggregate.body)
         terms = [self._named(term, body) for term in aggregate.terms]
@@ -82,10 +88,18 @@ class Flattener:
         if aggregate.function == "sum" and (len(terms) == 1 or set(own) <= set(named)):
             terms += own
             for place, atom in enumerate(body):
-                if isinstance(atom, Atom) and not atom.negated and atom.predicate not in self._derived:
+                if (
+                    isinstance(atom, Atom)
+                    and not atom.negated
+                    and atom.predicate not in self._derived
+                ):
                     copies = self._fresh()
                     body[place] = atom._replace(terms=(*atom.terms, self._fresh(), copies))
-                    terms[0] = self._named(Operation("*", terms[0], copies), body)
+                    # A blank amount stays a member, so that a proof can point to it.
+                    body.append(
+                        Test("~=", product := self._fresh(), Operation("*", terms[0], copies))
+                    )
+                    terms[0] = product
         runs, stuck = ordered(body)
         if stuck or not set(keys) <= {one for literal in runs for one in binds(literal)}:
             kin = self._kin.get(rule.head.predicate, ())

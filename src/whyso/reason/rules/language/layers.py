@@ -83,7 +83,10 @@ def find_cycle(rules: Sequence[Rule]) -> Cycle | None:
                 before, path = reached(graph_of(rules), [name]), [rule.head.predicate]
                 while (step := before[path[-1]]) is not None:
                     path.append(step)
-                is_negation = any(isinstance(one, Atom) and one.negated and one.predicate == name for one in rule.body)
+                is_negation = any(
+                    isinstance(one, Atom) and one.negated and one.predicate == name
+                    for one in rule.body
+                )
                 return Cycle(rule, [rule.head.predicate, *path[::-1]], is_negation)
     return None
 
@@ -92,4 +95,6 @@ def layers_of(rules: Sequence[Rule]) -> list[list[Rule]]:
     by_head: dict[str, list[Rule]] = {}
     for rule in rules:
         by_head.setdefault(rule.head.predicate, []).append(rule)
-    return [[rule for name in family for rule in by_head[name]] for family in families(graph_of(rules))]
+    return [
+        [rule for name in family for rule in by_head[name]] for family in families(graph_of(rules))
+    ]

@@ -16,7 +16,9 @@ from whyso.reason.rules.language.syntax import (
 def needs(literal: Literal, known: Collection[Variable]) -> list[Variable]:
     """The variables that keep a condition from being tried. A plain atom needs none."""
     if isinstance(literal, Atom):
-        wanted = [one for one in variables(literal.terms) if literal.negated and not one.is_anonymous]
+        wanted = [
+            one for one in variables(literal.terms) if literal.negated and not one.is_anonymous
+        ]
     elif isinstance(literal, Total):
         wanted = variables(literal.keys)
     elif isinstance(literal, Test) and (side := assigned(literal, known)):
@@ -28,7 +30,7 @@ def needs(literal: Literal, known: Collection[Variable]) -> list[Variable]:
 
 def assigned(test: Test, known: Collection[Variable]) -> Variable | None:
     """The variable to which X = ... gives a value."""
-    sides = (test.left, test.right) if test.operator == "=" else ()
+    sides = (test.left, test.right) if test.operator in ("=", "~=") else ()
     return next((side for side in sides if isinstance(side, Variable) and side not in known), None)
 
 
@@ -54,7 +56,11 @@ def ordered(
         joined = sum(term in bound for term in literal.terms)
         if not free:
             return (2, 0)
-        return (bool(joined), joined + 0.3 * (len(literal.terms) - len(free) - joined), literal.predicate not in large)
+        return (
+            bool(joined),
+            joined + 0.3 * (len(literal.terms) - len(free) - joined),
+            literal.predicate not in large,
+        )
 
     while ready := [literal for literal in waiting if not needs(literal, bound)]:
         found.append(best := max(ready, key=urgency))

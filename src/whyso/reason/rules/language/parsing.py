@@ -14,6 +14,7 @@ from whyso.reason.rules.language.syntax import (
     Action,
     Aggregate,
     Atom,
+    Facts,
     Literal,
     Operation,
     Production,
@@ -25,6 +26,7 @@ from whyso.reason.rules.language.syntax import (
     Test,
     Value,
     Variable,
+    is_named,
     variables,
 )
 
@@ -39,10 +41,12 @@ program: statement*
 body: literal (("," | ";") literal)*
 ?statement: [TITLE] atom [":-" body] "."                     -> rule
     | [TITLE] IF body "."                                    -> constraint
-    | [TITLE] WHEN body "=>" action ("," action)* "."        -> production
+    | [TITLE] WHEN [body] "=>" action ("," action)* "."        -> production
     | "#say" atom STRING "."                                 -> say
     | "#ask" atom [STRING] "."                               -> ask
-    | (FACTS | TABLE) NAME STRING "."                        -> file
+    | FACTS NAME STRING "."                                  -> file
+    | TABLE NAME STRING [NAME | STRING] "."                  -> file
+    | "#defined" NAME "/" NUMBER "."                         -> defined
     | "#entrench" NAME NUMBER "."                            -> entrench
     | "#context" NAME "."                                    -> context
     | "#strategy" NAME "."                                   -> strategy
@@ -84,27 +88,42 @@ _CONSTANTS = re.compile(_CONSTANT)
 # A plain fact, or any other statement, so that files of a million facts need no parser.
 _STATEMENT = re.compile(
     r"(?:\s+|%\*.*?\*%|%(?!\*)[^\n]*)*+"
-    rf"(?:([a-z]\w*)\( *((?:{_CONSTANT})(?: *, *(?:{_CONSTANT}))*) *\)(?:\.(?![.0-9])|\s*\Z)"
+    rf"(?:([a-z]\w*)(?:\( *((?:{_CONSTANT})(?: *, *(?:{_CONSTANT}))*) *\))?(?:\.(?![.0-9])|\s*\Z)"
     rf"|(?:[^\"%.\[]+|{_STRING}|%\*.*?\*%|%[^\n]*|\[[^\]\n]*\]|\.\.|\.(?=[0-9])|[\"\[])*+\.?)",
     re.DOTALL,
 )
 _EXPECTED = {"DOT": "a full stop", "COMMA": "a comma", "RPAR": "a closing bracket", "RBRACE": "}"}
 
 
-def parse_program(text: str, name: str) -> Program:
-    program, others, line = Program(name), [], 1
-    text = text.removeprefix("\ufeff")
+def parse_program(text: str, name: str) -> tuple[Program, Facts]:
+    """The facts come apart from the program, which texts that differ only in facts can share."""
+    facts: Facts = {}
+    others, line, text = [], 1, text.removeprefix("\ufeff")
     for match in _STATEMENT.finditer(text):
         whole, predicate = match[0], match[1]
         line += (breaks := whole.count("\n"))
         if predicate:
-            values = tuple(map(_constant, _CONSTANTS.findall(match[2])))
-            own = line - text.count("\n", match.end(2), match.end())
-            program.facts.setdefault((predicate, len(values)), []).append((values, own))
+            values = tuple(map(_constant, _CONSTANTS.findall(match[2] or "")))
+            own = line - text.count("\n", match.end(1), match.end())
+            facts.setdefault((predicate, len(values)), []).append((values, own))
         others.append("\n" * breaks if predicate else whole)
-    if rest := "".join(others).rstrip():
-        _Builder(program).read(rest, "program")
+    program = _program("".join(others).rstrip(), name)
+    for key, rest in program.facts.items():
+        facts.setdefault(key, []).extend(rest)
+    return program, facts
+
+
+@lru_cache(maxsize=32)
+def _program(text: str, name: str) -> Program:
+    program = Program(name)
+    if text:
+        _Builder(program).read(text, "program")
     return program
+
+
+def parse_value(text: str) -> Value:
+    """What a person types for one value: a number, or else text, which needs no quotes."""
+    return _constant(text) if _CONSTANTS.fullmatch(text := text.strip()) else text
 
 
 @lru_cache(maxsize=512)
@@ -175,7 +194,9 @@ class _Builder(Transformer[Token, Any]):
     def number(self, token: Token) -> Value:
         number = Fraction(token[:60])
         if max(number.numerator, number.denominator) > LARGEST:
-            raise self._program.error(token.line or 0, f"{token[:30]} has over 18 digits. Quote it.")
+            raise self._program.error(
+                token.line or 0, f"{token[:30]} has over 18 digits. Quote it."
+            )
         return _simplest(number)
 
     def string(self, token: Token) -> Value:
@@ -224,13 +245,22 @@ class _Builder(Transformer[Token, Any]):
         spelt = {"==": "=", "<>": "!="}.get(operator, str(operator))
         return [Test(spelt, self._term(left), self._term(right))]
 
-    def aggregate(self, function: Token, terms: tuple[Term, ...], body: tuple[Literal, ...]) -> Aggregate:
+    def aggregate(
+        self, function: Token, terms: tuple[Term, ...], body: tuple[Literal, ...]
+    ) -> Aggregate:
         if any(isinstance(literal, Aggregate) for literal in body):
             raise self._error("One aggregate cannot stand in another. Give it a rule of its own.")
-        return Aggregate(function[1:], Variable(f"#{function[1:]} {next(self._numbers)}"), terms, body)
+        return Aggregate(
+            function[1:], Variable(f"#{function[1:]} {next(self._numbers)}"), terms, body
+        )
 
-    def bounded(self, left: Any, before: Token, total: Aggregate, after: Token | None, right: Any) -> list[Literal]:
-        return [*(self.bounded_above(total, after, right) if after else [total]), *self.test(left, before, total.result)]
+    def bounded(
+        self, left: Any, before: Token, total: Aggregate, after: Token | None, right: Any
+    ) -> list[Literal]:
+        return [
+            *(self.bounded_above(total, after, right) if after else [total]),
+            *self.test(left, before, total.result),
+        ]
 
     def bounded_above(self, total: Aggregate, operator: Token, right: Any) -> list[Literal]:
         return [total, *self.test(total.result, operator, right)]
@@ -243,12 +273,16 @@ class _Builder(Transformer[Token, Any]):
     def rule(self, title: Token | None, head: Atom, body: tuple[Literal, ...] | None) -> None:
         values = tuple(term for term in head.terms if isinstance(term, int | Fraction | str))
         if body is None and len(values) == len(head.terms):
-            self._program.facts.setdefault((head.predicate, len(values)), []).append((values, head.line))
+            self._program.facts.setdefault((head.predicate, len(values)), []).append(
+                (values, head.line)
+            )
         else:
             self._program.rules.append(Rule(head, body or (), title and title[1:-1].strip()))
 
-    def _own_rule(self, kind: str, title: Token | None, mark: Token, body: tuple[Literal, ...]) -> Rule:
-        named = tuple(one for one in variables(body) if not one.is_anonymous and one.name[0] != "#")
+    def _own_rule(
+        self, kind: str, title: Token | None, mark: Token, body: tuple[Literal, ...]
+    ) -> Rule:
+        named = tuple(filter(is_named, variables(body)))
         head = Atom(f"#{kind} {next(self._numbers)}", named, False, mark.line or 0)
         return Rule(head, body, title and title[1:-1].strip())
 
@@ -258,11 +292,16 @@ class _Builder(Transformer[Token, Any]):
     def action(self, verb: Token, atom: Atom | None) -> Action:
         self._line = verb.line or 0
         if verb not in _VERBS or (verb == "stop") != (atom is None):
-            raise self._error(f"{verb} is no whole action. Write add, delete, call or enter and then a name, or stop.")
+            raise self._error(
+                f"{verb} is no whole action. Write add, delete, call or enter and then a "
+                "name, or stop."
+            )
         return Action(str(verb), atom or Atom("stop"))
 
-    def production(self, title: Token | None, mark: Token, body: tuple[Literal, ...], *actions: Action) -> None:
-        ready = self._own_rule("ready", title, mark, body)
+    def production(
+        self, title: Token | None, mark: Token, body: tuple[Literal, ...] | None, *actions: Action
+    ) -> None:
+        ready = self._own_rule("ready", title, mark, body or ())
         self._program.productions.append(Production(ready, actions, self._context))
 
     def _template(self, atom: Atom, token: Token) -> str:
@@ -271,7 +310,9 @@ class _Builder(Transformer[Token, Any]):
             raise self._error(f"Give {atom.predicate} a different variable for each argument here.")
         for name in re.findall(r"\{([^{}]*)\}", text):
             if name not in names:
-                raise self._error(f"{{{name}}} is not a variable of {atom.predicate}. {suggest(name, names)}")
+                raise self._error(
+                    f"{{{name}}} is not a variable of {atom.predicate}. {suggest(name, names)}"
+                )
         return text
 
     def say(self, atom: Atom, sentence: Token) -> None:
@@ -280,8 +321,14 @@ class _Builder(Transformer[Token, Any]):
     def ask(self, atom: Atom, question: Token | None) -> None:
         self._program.questions[atom.predicate] = atom, question and self._template(atom, question)
 
-    def file(self, kind: Token, predicate: Token, path: Token) -> None:
-        self._program.files.append(TableFile(kind == "#table", str(predicate), path[1:-1], kind.line or 0))
+    def file(self, kind: Token, predicate: Token, path: Token, key: Token | None = None) -> None:
+        column = key and key.strip('"')
+        self._program.files.append(
+            TableFile(kind == "#table", str(predicate), path[1:-1], kind.line or 0, column)
+        )
+
+    def defined(self, name: Token, arity: Token) -> None:
+        self._program.declared.append(str(name))
 
     def entrench(self, predicate: Token, level: Token) -> None:
         self._program.entrenchments[str(predicate)] = float(level)
@@ -291,7 +338,9 @@ class _Builder(Transformer[Token, Any]):
 
     def strategy(self, name: Token) -> None:
         if name not in _STRATEGIES:
-            raise self._program.error(name.line or 0, f"There is no strategy {name}. {suggest(name, _STRATEGIES)}")
+            raise self._program.error(
+                name.line or 0, f"There is no strategy {name}. {suggest(name, _STRATEGIES)}"
+            )
         self._program.strategy = str(name)
 
     def show(self, name: Token, arity: Token) -> None:
@@ -310,13 +359,19 @@ def _complaint(error: Any, text: str) -> tuple[int, str]:
         place = f"after “{before[-30:]}”" if before else "at the start of the line"
         fix = f" Is {' or '.join(expected)} missing before it?" if expected else ""
         return error.line, f"“{found[:30]}” cannot stand {place}.{fix}"
-    return text.count("\n") + 1, f"It ends too soon. Is {' or '.join(expected) or 'something'} missing?"
+    return text.count(
+        "\n"
+    ) + 1, f"It ends too soon. Is {' or '.join(expected) or 'something'} missing?"
 
 
 def _slips(found: str, error: Any) -> Iterator[tuple[bool, str]]:
     yield found in "“”‘’'", 'Put text in plain double quotes: "like this".'
     yield found == '"', "Close the quotes on the same line."
-    yield found == "#", "The directives are #say, #ask, #facts, #table, #show, #entrench, #when, #context and #strategy."
+    yield (
+        found == "#",
+        "The directives are #say, #ask, #facts, #table, #defined, #show, #entrench, #when, "
+        "#context and #strategy.",
+    )
     yield found in "，。（）", "Use the ASCII comma, full stop and brackets."
     is_capital = found[:1].isupper() and {"NAME"} <= set(getattr(error, "accepts", None) or ())
     yield is_capital, "A predicate starts with a small letter, and a variable with a capital."

@@ -1,8 +1,9 @@
 """The parts of a program. A name that starts with # is the engine's own."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from whyso.core.errors import DataError
@@ -101,24 +102,30 @@ class TableFile(NamedTuple):
     predicate: str
     path: str
     line: int
+    key: str | None = None
 
 
-@dataclass
+Facts: TypeAlias = dict[tuple[str, int], list[tuple[tuple[Value, ...], int]]]
+
+
+@dataclass(eq=False)
 class Program:
     name: str
     rules: list[Rule] = field(default_factory=list)
     # By predicate and arity: each fact's values, and its line.
-    facts: dict[tuple[str, int], list[tuple[tuple[Value, ...], int]]] = field(default_factory=dict)
+    facts: Facts = field(default_factory=dict)
     productions: list[Production] = field(default_factory=list)
     sentences: dict[str, tuple[Atom, str]] = field(default_factory=dict)
     questions: dict[str, tuple[Atom, str | None]] = field(default_factory=dict)
     entrenchments: dict[str, float] = field(default_factory=dict)
     files: list[TableFile] = field(default_factory=list)
+    declared: list[str] = field(default_factory=list)
     shown: list[str] = field(default_factory=list)
     strategy: str = "order"
 
     def error(self, line: int, message: str) -> RuleError:
-        return RuleError(f"Line {line} of {self.name}: {message}")
+        place = f"Line {line} of" if line and self.name != "the question" else "In"
+        return RuleError(f"{place} {self.name}: {message}")
 
 
 def variables(parts: Iterable[Term | Literal]) -> list[Variable]:
@@ -140,12 +147,45 @@ def _variables(parts: Iterable[Term | Literal]) -> Iterator[Variable]:
             yield part.result
 
 
+def leaves(parts: Iterable[Term | Literal]) -> Iterator[Value | Variable]:
+    """Each use of a value or a variable in conditions as they were written."""
+    for part in parts:
+        if isinstance(part, Atom):
+            yield from leaves(part.terms)
+        elif isinstance(part, Test | Operation):
+            yield from leaves((part.left, part.right))
+        elif isinstance(part, Aggregate):
+            yield from leaves((*part.terms, *part.body))
+        elif not isinstance(part, Total):
+            yield part
+
+
 def atoms_in(body: Iterable[Literal]) -> Iterator[Atom]:
     for literal in body:
         if isinstance(literal, Atom):
             yield literal
         elif isinstance(literal, Aggregate):
             yield from atoms_in(literal.body)
+
+
+@cache
+def columns(n: int) -> tuple[Variable, ...]:
+    return tuple(Variable(f"#column {place}") for place in range(n))
+
+
+def is_named(variable: Variable) -> bool:
+    """By the user."""
+    return not variable.is_anonymous and variable.name[0] != "#"
+
+
+def renamed(literal: Literal, names: Mapping[str, str]) -> Literal:
+    if isinstance(literal, Atom | Total) and literal.predicate in names:
+        return literal._replace(predicate=names[literal.predicate])
+    return literal
+
+
+def positives(body: Iterable[Literal]) -> list[Atom]:
+    return [one for one in body if isinstance(one, Atom) and not one.negated]
 
 
 def is_positive(literal: Literal) -> bool:

@@ -1,0 +1,465 @@
+"""`Rules`: written knowledge that answers, says why and why not, and follows changing facts."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from pathlib import Path
+from time import perf_counter
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from whyso.core.errors import OptionError, suggest
+from whyso.core.files import StrPath
+from whyso.core.result import Result, Status
+from whyso.core.slices import check_time_limit, run_in_slices
+from whyso.core.why import Why
+from whyso.display.text import counted
+from whyso.reason.rules.changes import Change, changing
+from whyso.reason.rules.consulting import Consultation
+from whyso.reason.rules.engine.database import MOST_FACTS, Limits
+from whyso.reason.rules.inputs import Reader
+from whyso.reason.rules.language.checking import checked, undefined
+from whyso.reason.rules.language.parsing import parse_program
+from whyso.reason.rules.language.questions import Question, question_of
+from whyso.reason.rules.language.syntax import Atom, RuleError, Variable, atoms_in, variables
+from whyso.reason.rules.oddities import oddities
+from whyso.reason.rules.producing import MOST_FIRINGS, Firings, Match
+from whyso.reason.rules.reasoner import Reasoner, among
+from whyso.reason.rules.reasons.answers import explained, walk
+from whyso.reason.rules.reasons.wording import Wording
+from whyso.reason.rules.revising import ContradictionError, Reviser, Revision, contradiction
+from whyso.reason.rules.stated import Batch, Source
+
+FLAG = "flag"
+
+
+class Rules:
+    """Rules and facts in Datalog, as clingo spells it. One object serves one thread at a time.
+
+    `name` is what reasons and errors call the text. `#facts` and `#table` read from `folder`;
+    with None they are refused, which suits text from a stranger. Work stops with a `LimitError`
+    at `max_facts` conclusions, or when one piece of it takes `time_limit` seconds.
+
+    `facts` and `tables` map predicates to what `add` and `add_table` take, in place of any file
+    that the text names for them. The name "" stands for the text's first `#table`.
+    """
+
+    def __init__(
+        self,
+        text: str = "",
+        *,
+        name: str = "the rules",
+        folder: StrPath | None = ".",
+        max_facts: int = MOST_FACTS,
+        time_limit: float | None = None,
+        facts: Mapping[str, Any] | None = None,
+        tables: Mapping[str, Any] | None = None,
+        key: str | None = None,
+        **reading: Any,
+    ) -> None:
+        if not isinstance(text, str) or (text.endswith(".lp") and "\n" not in text):
+            raise OptionError(
+                "Rules(...) takes the text of the rules. For a file, use Rules.read(path)."
+            )
+        if not 0 < max_facts <= 10**9:
+            raise OptionError(
+                f"The most facts is {max_facts}. Give a number from 1 to 1,000,000,000."
+            )
+        check_time_limit(time_limit)
+        program, own = parse_program(text, name)
+        self._theory = checked(program)
+        self._reasoner, self._reader = Reasoner.of(self._theory), Reader(self._theory, own)
+        self._reasoner.database.limits = Limits(max_facts, time_limit)
+        self._wording = Wording(program, self._reasoner.database.values)
+        self._functions: dict[str, Callable[..., Any]] = {}
+        self._fired: dict[str, set[Match]] = {}
+        self._checked_with = -1
+        for batch in self._reader.own(self._reasoner.database.values, self._reasoner.stated):
+            self._reasoner.stated.declare(batch.predicate, batch.rows.shape[1])
+            self._reasoner.stated.add(batch)
+        self.files: list[StrPath] = []  # Those that it has read.
+        usual = next((one.predicate for one in program.files if one.by_column), "row")
+        tables, facts = (
+            {name or usual: one for name, one in (tables or {}).items()},
+            dict(facts or {}),
+        )
+        keys = {one.predicate: one.key for one in program.files}
+        for file in program.files:
+            if file.predicate in tables or file.predicate in facts:
+                continue
+            if folder is None:
+                raise program.error(
+                    file.line, "Files cannot be read from here. Write the facts out."
+                )
+            if file.by_column:
+                self.add_table(
+                    file.predicate, Path(folder, file.path), key=file.key or key, **reading
+                )
+            else:
+                self.add(file.predicate, Path(folder, file.path), **reading)
+        for predicate, table in tables.items():
+            self.add_table(predicate, table, key=key or keys.get(predicate), **reading)
+        for predicate, table in facts.items():
+            self.add(predicate, table, **reading)
+
+    @classmethod
+    def read(cls, path: StrPath, *, encoding: str | None = None, **options: Any) -> Self:
+        """From a file. Its tables are looked for beside it."""
+        options |= {"encoding": encoding} if encoding else {}
+        rules = cls(
+            read_text(path, encoding) + "\n",
+            **{"name": os.fspath(path), "folder": Path(path).expanduser().parent, **options},
+        )
+        rules.files.append(path)
+        return rules
+
+    def copy(self) -> Self:
+        """One whose facts can change apart from these."""
+        other = copy(self)
+        other._reasoner, other._functions = self._reasoner.copy(), dict(self._functions)
+        other._wording = Wording(self._theory.program, other._reasoner.database.values)
+        other._fired, other.files = (
+            {name: set(used) for name, used in self._fired.items()},
+            list(self.files),
+        )
+        return other
+
+    @property
+    def predicates(self) -> dict[str, int]:
+        """Each one's number of arguments."""
+        return dict(self._reasoner.stated.arities)
+
+    @property
+    def conditions(self) -> list[str]:
+        """The predicates that some rule reads."""
+        return list(self._theory.first_uses)
+
+    def add(
+        self,
+        facts: str,
+        table: Any = None,
+        *,
+        entrenchment: float | None = None,
+        source: str | None = None,
+        **reading: Any,
+    ) -> Change:
+        """Add facts as text, or a fact of the predicate `facts` for each row of `table`.
+
+        `table` is a frame, a list of tuples, or a path, which `read_table` reads with `reading`.
+        `source` is what reasons say that they came from.
+        """
+        return self._add(self._batches(facts, table, source, reading), entrenchment)
+
+    def add_file(self, path: StrPath, *, encoding: str | None = None) -> Change:
+        """Add the facts of a file that spells them out."""
+        self.files.append(path)
+        return self.add(read_text(path, encoding) + "\n\n", source=os.fspath(path))
+
+    def add_table(
+        self,
+        name: str,
+        table: Any,
+        *,
+        key: str | None = None,
+        entrenchment: float | None = None,
+        **reading: Any,
+    ) -> Change:
+        """Add name(Key) for each row of a file or frame, and column(Key, Value) for each cell.
+
+        The key is the first column if that holds ids or distinct names, and else the row's number.
+        """
+        self.files += [table] if isinstance(table, str | os.PathLike) else []
+        values, stated = self._reasoner.database.values, self._reasoner.stated
+        return self._add(
+            list(self._reader.columns(name, table, key, values, stated, reading)), entrenchment
+        )
+
+    def _batches(
+        self, facts: str, table: Any, source: str | None, reading: dict[str, Any]
+    ) -> list[Batch]:
+        values, stated = self._reasoner.database.values, self._reasoner.stated
+        if table is None:
+            origin = (
+                Source(source, "line" if "\n" in facts else None) if source else Source("added")
+            )
+            return list(self._reader.text(facts, values, stated, origin))
+        self.files += [table] if isinstance(table, str | os.PathLike) else []
+        batch = self._reader.rows(facts, table, values, stated, reading)
+        return [batch._replace(source=Source(source, "row")) if source else batch]
+
+    def _add(self, batches: list[Batch], entrenchment: float | None) -> Change:
+        for batch in batches:
+            self._reasoner.stated.check(
+                batch.predicate, batch.rows.shape[1], "In the facts"
+            ) if batch.predicate in self.predicates else None
+            self._reasoner.stated.declare(batch.predicate, batch.rows.shape[1])
+        with changing(self._reasoner, self._wording) as change:
+            for batch in batches:
+                self._reasoner.stated.add(
+                    batch._replace(source=batch.source._replace(entrenchment=entrenchment))
+                )
+        return change
+
+    def retract(self, facts: str, table: Any = None, **reading: Any) -> Change:
+        """Withdraw stated facts, given as for `add` or as a pattern such as edge(1, _)."""
+        try:
+            gone = [(one.predicate, one.rows) for one in self._batches(facts, table, None, reading)]
+        except RuleError:
+            if table is not None or not (atom := (question := self._question(facts)).atom):
+                raise
+            stated = (atom._replace(predicate=self._theory.home(atom.predicate)),)
+            names, database = variables([atom]), self._reasoner.database
+            found = database.matches(stated, self._reasoner.known(question), tuple(names))
+            gone = [(atom.predicate, found[:, list(map(names.index, atom.terms))])]
+        for predicate, rows in gone:
+            self._check_known(Atom(predicate, (0,) * rows.shape[1]))
+        with changing(self._reasoner, self._wording) as change:
+            for predicate, rows in gone:
+                self._reasoner.database.store.unstate(
+                    self._theory.home(predicate), np.ascontiguousarray(rows)
+                )
+        return change
+
+    def revise(self, facts: str = "", *, entrenchment: float | None = None) -> Revision:
+        """Add facts and, where a constraint breaks, give up the least entrenched of each conflict."""
+        batches, database = (
+            self._batches(facts, None, None, {}) if facts else [],
+            self._reasoner.database,
+        )
+        every = [(one.predicate, tuple(row)) for one in batches for row in one.rows.tolist()]
+        new = [
+            (name, row)
+            for name, row in every
+            if name not in self.predicates
+            or not len(database.fitting(self._theory.home(name), row))
+        ]
+        self._add(batches, entrenchment)
+        return Reviser(self._reasoner, self._wording).revise(new)
+
+    def register(self, name: str, function: Callable[..., Any]) -> None:
+        """Let production rules `call` it."""
+        self._functions[name] = function
+
+    def query(self, question: str) -> pl.DataFrame:
+        """A row for each answer, and a column for each variable.
+
+        A question with no variable gives the column `holds`, with one row or none. If any answer
+        rests on a blank cell, the column `flag` says which.
+        """
+        asked = self._consistent(question)
+        return self._frame(asked, self._reasoner.answers(asked, self._reasoner.scope(asked)))
+
+    def holds(self, question: str) -> bool:
+        asked = self._consistent(question)
+        return len(self._reasoner.answers(asked, self._reasoner.scope(asked))) > 0
+
+    def undecided(self, question: str) -> pl.DataFrame:
+        """What is no answer now, and could be one if the blank cells were filled."""
+        asked = self._consistent(question)
+        found = self._reasoner.answers(asked, self._reasoner.scope(asked)).copy()
+        if (possible := self._reasoner.doubted(asked, "maybe")) is None:
+            return self._columns(asked, found[:0])
+        return self._columns(asked, possible[~among(possible, found)])
+
+    def ask(self, question: str) -> Result[pl.DataFrame]:
+        """Answer by backward chaining, which concludes only what the question needs."""
+        started, asked = perf_counter(), self._consistent(question)
+        scope = self._reasoner.scope(asked, "backward")
+        frame = self._frame(asked, self._reasoner.answers(asked, scope))
+        stats = {
+            "seconds": perf_counter() - started,
+            "answers": frame.height,
+            "concluded": scope.derived,
+        }
+        return Result(
+            frame, "solved" if frame.height else "impossible", stats, lambda: self.why(question)
+        )
+
+    def why(self, fact: str) -> Why:
+        """A shortest proof. If the fact does not hold, the same as `why_not`."""
+        return explained(self._reasoner, self._question(fact), self._wording)
+
+    def why_not(self, fact: str) -> Why:
+        """The rules that came closest, and their conditions that failed; or that it does hold."""
+        why = self.why(fact)
+        return Why("It does hold.", "holds", why.data, [why]) if why.data["holds"] else why
+
+    def run(
+        self, *, show: Sequence[str] | None = None, max_firings: int = MOST_FIRINGS
+    ) -> Result[dict[str, pl.DataFrame]]:
+        """Chain forward to a fixpoint, and fire the production rules until none can.
+
+        The answer has a frame for each predicate to `show`, or else each that rules conclude.
+        `steps` records the firings. The status is "impossible" if a constraint is broken.
+        """
+        started, reasoner, program = perf_counter(), self._reasoner, self._theory.program
+        self._check_spelling()
+        firings = Firings(reasoner, self._wording, self._functions, self._fired, max_firings)
+        stopped_by = run_in_slices(
+            firings, "Firing rules", time_limit=reasoner.database.limits.seconds
+        ).stopped_by
+        added = [
+            one.atom.predicate
+            for rule in program.productions
+            for one in rule.actions
+            if one.verb == "add"
+        ]
+        names = (
+            show
+            or program.shown
+            or [name for name in (*self._theory.by_head, *added) if name[0] != "#"]
+        )
+        answer = {}
+        for name in dict.fromkeys(names):
+            asked = self._question(self.pattern(name))
+            answer[name] = self._frame(asked, reasoner.answers(asked, reasoner.forward()))
+        n = sum(map(len, answer.values()))
+        stats = {
+            "seconds": perf_counter() - started,
+            "stated": reasoner.stated.n_facts,
+            "concluded": n,
+            "firings": firings.done,
+        }
+        stats["stopped_by"] = stopped_by or ("max_firings" if firings.is_cut_short else None)
+        broken = contradiction(reasoner, self._wording)
+        status: Status = "stopped" if stats["stopped_by"] else "impossible" if broken else "solved"
+        claim = (
+            f"{counted(firings.done, 'firing', 'firings')} left {counted(n, 'fact', 'facts')}."
+            if program.productions
+            else f"The rules give {counted(n, 'fact', 'facts')}."
+        )
+        counts = [
+            Why(
+                f"{name} has {counted(len(frame), 'fact', 'facts')}.",
+                "count",
+                {"predicate": name, "facts": len(frame)},
+            )
+            for name, frame in answer.items()
+        ]
+        why = broken or Why(
+            claim, "run", {"facts": n, "firings": firings.done}, firings.whys or counts
+        )
+        return Result(answer, status, stats, lambda: why, tuple(firings.record))
+
+    def consult(self, goal: str, *, first: bool = False) -> Consultation:
+        """Ask a person for the `#ask` facts that matter. With `first`, stop at one sure answer.
+
+        Their answers go into a copy, and leave these facts as they are.
+        """
+        own = self.copy()
+        return Consultation(
+            own._reasoner, own._wording, own._question(goal), first, lambda: own.ask(goal)
+        )
+
+    def check(self) -> Result[list[str]]:
+        """Raise any mistake. The answer lists what is merely odd, and the status is as for `run`."""
+        self._check_spelling()
+        remarks = list(oddities(self._reasoner))
+        n_rules, n_facts = len(self._theory.written), self._reasoner.stated.n_facts
+        claim = (
+            f"No mistake was found in {counted(n_rules, 'rule', 'rules')} and "
+            f"{counted(n_facts, 'fact', 'facts')}."
+        )
+        broken = contradiction(self._reasoner, self._wording)
+        why = broken or Why(claim, "check", {}, [Why(remark, "note") for remark in remarks])
+        return Result(
+            remarks,
+            "impossible" if broken else "solved",
+            {"rules": n_rules, "stated": n_facts},
+            lambda: why,
+        )
+
+    def pattern(self, predicate: str) -> str:
+        """The question for all its facts, with the variables that its sentence or first rule has."""
+        self._check_known(Atom(predicate, (0,) * self.predicates.get(predicate, 0)))
+        program, arity = self._theory.program, self.predicates[predicate]
+        acted = (one.atom for rule in program.productions for one in rule.actions)
+        atoms = [
+            *(atom for atom, _ in program.sentences.values()),
+            *(one.head for one in program.rules),
+            *acted,
+        ]
+        named = (
+            variables(one.terms)
+            for one in atoms
+            if one.predicate == predicate and set(map(type, one.terms)) == {Variable}
+        )
+        names = next(
+            (
+                [one.name for one in found]
+                for found in named
+                if len(found) == arity and "_" not in {one.name[0] for one in found}
+            ),
+            [f"X{at + 1}" for at in range(arity)],
+        )
+        return f"{predicate}({', '.join(names)})" if names else predicate
+
+    def _question(self, text: str) -> Question:
+        self._reasoner.tidy()
+        question = question_of(self._theory, text)
+        for atom in atoms_in(question.written):
+            self._check_known(atom)
+        self._check_spelling()
+        return question
+
+    def _check_known(self, atom: Atom) -> None:
+        arities = self._reasoner.stated.arities
+        if atom.predicate not in arities:
+            raise RuleError(
+                f"There is no predicate {atom.predicate}. "
+                f"{suggest(atom.predicate, arities) if arities else 'Add some facts.'}"
+            )
+        self._reasoner.stated.check(atom.predicate, len(atom.terms), "In the question")
+
+    def _check_spelling(self) -> None:
+        if len(told := self._reasoner.stated.told) == self._checked_with:
+            return
+        for line, name, meant in undefined(self._theory, told):
+            if meant:
+                raise self._theory.program.error(
+                    line,
+                    f"Nothing states or concludes {name}. Did you mean {meant}? If not, write "
+                    f"#defined {name}/{self._theory.arities[name]}.",
+                )
+        self._checked_with = len(told)
+
+    def _consistent(self, text: str) -> Question:
+        question = self._question(text)
+        if self._theory.constraints and (why := contradiction(self._reasoner, self._wording)):
+            first = why.because[0]
+            facts = " ".join([one.claim for one in walk(first) if one.kind == "fact"][:4])
+            raise ContradictionError(
+                f"{why.claim} {first.claim} {facts} Retract a fact, or revise.", why
+            )
+        return question
+
+    def _frame(self, question: Question, answers: np.ndarray) -> pl.DataFrame:
+        frame = self._columns(question, answers)
+        if not (len(answers) and self._reasoner.has_blanks):
+            return frame
+        answers = answers.copy()
+        if (sure := self._reasoner.doubted(question, "sure")) is None or (
+            is_sure := among(answers, sure)
+        ).all():
+            return frame
+        cause = "a blank cell" if self._reasoner.stated.blanks else "arithmetic with no value"
+        flags = pl.when(pl.Series(~is_sure)).then(pl.lit(f"rests on {cause}"))
+        return frame.with_columns(flags.alias(FLAG))
+
+    def _columns(self, question: Question, answers: np.ndarray) -> pl.DataFrame:
+        if not question.wanted:
+            return pl.Series("holds", [True] * len(answers), pl.Boolean).to_frame()
+        series = self._reasoner.database.values.series
+        return pl.DataFrame(
+            [series(one.name, answers[:, at]) for at, one in enumerate(question.wanted)]
+        )
+
+
+def read_text(path: StrPath, encoding: str | None = None) -> str:
+    from whyso.tables.parsing import sources
+    from whyso.tables.parsing.grid import Log
+
+    log = Log(os.fspath(path))
+    return sources.decode(sources.load(path, log), encoding, log, keep_lines=True)

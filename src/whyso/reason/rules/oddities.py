@@ -1,0 +1,51 @@
+"""What is legal in a program, and is seldom meant."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from whyso.core.errors import suggest
+from whyso.reason.rules.language.checking import undefined
+from whyso.reason.rules.language.syntax import Rule, Variable, atoms_in, is_named, leaves
+from whyso.reason.rules.reasoner import Reasoner
+from whyso.reason.rules.reasons.wording import spelt
+
+_MOST_CHOICES = 1_000
+
+
+def oddities(reasoner: Reasoner) -> Iterator[str]:
+    theory = reasoner.theory
+    found = [
+        (line, f"Nothing states or concludes {name}.")
+        for line, name, _ in undefined(theory, reasoner.stated.told)
+    ]
+    for rule in theory.program.rules:
+        found += [
+            (rule.line, text) for text in (*_lone_variables(rule), *_unseen_values(reasoner, rule))
+        ]
+    return (f"Line {line} of {theory.program.name}: {text}" for line, text in sorted(set(found)))
+
+
+def _lone_variables(rule: Rule) -> Iterator[str]:
+    parts = rule.body if rule.head.predicate[0] == "#" else (rule.head, *rule.body)
+    uses = Counter(one for one in leaves(parts) if isinstance(one, Variable) and is_named(one))
+    for variable, n in uses.items():
+        if n == 1 and variable.name[0] != "_":
+            yield f"{variable.name} is used only once. If any value will do, write _."
+
+
+def _unseen_values(reasoner: Reasoner, rule: Rule) -> Iterator[str]:
+    store, values = reasoner.database.store, reasoner.database.values
+    for atom in atoms_in(rule.body):
+        if atom.predicate in reasoner.theory.by_head or not store.count(atom.predicate):
+            continue
+        for place, term in enumerate(atom.terms):
+            if isinstance(term, str) and values.code(term) not in (
+                codes := store.holding(atom.predicate)[:, place]
+            ):
+                known = [
+                    str(values.value(code))
+                    for code in np.unique(codes[codes > 0])[:_MOST_CHOICES].tolist()
+                ]
+                yield f"No fact of {atom.predicate} has the value {spelt(term)}. {suggest(term, known) if known else ''}".strip()
