@@ -27,10 +27,11 @@ AREAS = (
     "serving",
     "scale",
     "lab",
+    "rules",
 )
 PACKAGES = (
     "whyso numba numpy polars scikit-learn scikit-learn-intelex lightgbm xgboost xgboost-cpu "
-    "woodelf-explainer distributed fastapi uvicorn"
+    "woodelf-explainer distributed fastapi uvicorn clingo clipspy duckdb imodels"
 )
 
 

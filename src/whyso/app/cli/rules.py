@@ -62,7 +62,9 @@ Key = Annotated[
 Added = Annotated[list[str] | None, option("FACT", "One more fact.", "--add")]
 Retracted = Annotated[list[str] | None, option("FACT", "Leave out this stated fact.", "--retract")]
 MaxFacts = Annotated[int | None, option("N", "Stop at so many conclusions. Default: 20,000,000.")]
-Seconds = Annotated[float | None, option("SECONDS", "Stop reasoning after this long.")]
+Seconds = Annotated[
+    float | None, option("SECONDS", "Stop reasoning after this long. Default: 120.")
+]
 Out = Annotated[Path | None, option("FILE", "Write the answers: .csv, .xlsx, .parquet or .jsonl.")]
 Everything = Annotated[bool, typer.Option("--all", help="Print all, however long.")]
 
@@ -195,7 +197,7 @@ def run(
     if out and len(result.answer) != 1:
         raise OptionError("--out writes the facts of one predicate. Pick it with --show.")
     if out and result.status == "solved":
-        write_table(*result.answer.values(), out, rules.files)
+        write_table(next(iter(result.answer.values())), out, rules.files)
     if as_json:
         more = {"revision": revision.why().to_dict()} if revision else {}
         answer = {name: frame.to_dicts() for name, frame in result.answer.items()}
@@ -210,7 +212,7 @@ def run(
         say(f"Wrote {counted(result.stats['concluded'], 'fact', 'facts')} to {out}")
     else:
         if result.steps:
-            _say_reason(result.why(), True) if everything else say_why(result.why(), max_depth=1)
+            _say_firings(result.why(), everything)
         for name, frame in result.answer.items():
             say(f"{name}: {counted(frame.height, 'fact', 'facts')}", bold=True)
             if frame.height and frame.columns != ["holds"]:
@@ -275,6 +277,12 @@ def ask(
         as_json,
         undecided=undecided.to_dicts(),
     )
+
+
+def _say_firings(why: Why, everything: bool) -> None:
+    if not everything:
+        why = Why(why.claim, why.kind, {}, [Why(one.claim, one.kind) for one in why.because])
+    _say_reason(why, everything)
 
 
 def _say_answers(frame: "pl.DataFrame", everything: bool) -> None:

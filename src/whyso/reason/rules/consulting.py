@@ -1,12 +1,8 @@
-"""A consultation: ask a person for the facts that a goal still depends on, one at a time.
+"""A consultation: ask a person for the facts that a goal still depends on, one at a time."""
 
-A condition is *settled* when no answer could change it. Settled conditions are tried first, so a
-rule that one of them has ruled out prompts no question.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,15 +11,11 @@ from whyso.core.errors import LimitError, OptionError
 from whyso.core.result import Result
 from whyso.core.why import Why
 from whyso.display.text import joined
-from whyso.reason.rules.engine.database import Binding
 from whyso.reason.rules.inputs import coded
-from whyso.reason.rules.language.layers import reached, uses
-from whyso.reason.rules.language.ordering import binds, needs
+from whyso.reason.rules.inquiry import Inquiry, Need
 from whyso.reason.rules.language.parsing import parse_value
 from whyso.reason.rules.language.questions import Question
 from whyso.reason.rules.language.syntax import (
-    Atom,
-    Literal,
     Operation,
     Rule,
     Test,
@@ -36,26 +28,8 @@ from whyso.reason.rules.reasons.explaining import Explainer, Pattern
 from whyso.reason.rules.reasons.wording import Wording, body_text, term_text
 from whyso.reason.rules.stated import Batch, Source
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
 _YES, _NO = ("y", "yes", "true"), ("n", "no", "false")
 _UNKNOWN = ("?", "unknown", "don't know", "dont know")
-
-
-class _Use(NamedTuple):
-    """A rule that is being tried for `goal`, and its conditions that are known to hold."""
-
-    goal: Pattern | None
-    rule: Rule
-    binding: Binding
-    held: tuple[Literal, ...]
-
-
-class _Need(NamedTuple):
-    pattern: Pattern
-    uses: tuple[_Use, ...]  # From the question up to the goal.
-    can_be_asked: bool
 
 
 @dataclass(frozen=True)
@@ -81,7 +55,7 @@ class Consultation:
         wording: Wording,
         goal: Question,
         first: bool,
-        conclude: "Callable[[], Result[pl.DataFrame]]",
+        conclude: Callable[[], Result[pl.DataFrame]],
     ) -> None:
         self._reasoner, self._wording, self._goal = reasoner, wording, goal
         self._first, self._conclude = first, conclude
@@ -92,14 +66,14 @@ class Consultation:
 
     def _advance(self) -> None:
         try:
-            self._need = _Search(self._reasoner, self._goal, self._answered).need(self._first)
+            self._need = Inquiry(self._reasoner, self._goal, self._answered).need(self._first)
         except RecursionError:
             raise LimitError(
                 "The goal lies too many rules deep to consult on: about 150 is the limit."
             ) from None
         self.question = self._need and self._prompt(self._need)
 
-    def _prompt(self, need: _Need) -> Prompt:
+    def _prompt(self, need: Need) -> Prompt:
         name, codes = need.pattern
         atom, template = self._reasoner.theory.program.questions[name]
         wants = tuple(
@@ -120,7 +94,7 @@ class Consultation:
             text = f"Is it true that {self._wording.sentence(name, codes)}?"
         return Prompt(text, self._wording.atom(name, codes), wants, self._purpose(text, need))
 
-    def _purpose(self, text: str, need: _Need) -> Why:
+    def _purpose(self, text: str, need: Need) -> Why:
         explainer = Explainer(self._reasoner, self._reasoner.forward(()), self._wording)
         because = []
         for goal, rule, binding, held in need.uses:
@@ -148,7 +122,7 @@ class Consultation:
         elif word in (True, *_YES):
             self._state(name, codes, [])
         elif word not in (False, *_NO):
-            raise OptionError(f"{reply!r} is no answer to this. Say yes, no or unknown.")
+            raise OptionError(f"{word!r} is no answer to this. Say yes, no or unknown.")
         self._answered.add(self._need.pattern)
         self.answers.append((self.question.fact, reply))
         self._advance()
@@ -221,123 +195,3 @@ def _numeric(rules: Sequence[Rule]) -> Iterator[str]:
             for one in positives(rule.body)
             if one.terms and one.terms[-1] in variables(sums)
         )
-
-
-class _Search:
-    """One look for the next question, on the facts as they stand."""
-
-    def __init__(self, reasoner: Reasoner, goal: Question, answered: set[Pattern]) -> None:
-        self._theory, self._goal, self._answered = reasoner.theory, goal, answered
-        self._scope, self._known = reasoner.scope(goal, "forward"), reasoner.known(goal)
-        self._by_head = self._theory.by_head | {rule.head.predicate: [rule] for rule in goal.rules}
-        users: dict[str, list[str]] = {}
-        for rule in (*self._theory.rules, *goal.rules):
-            for name, _ in uses(rule):
-                users.setdefault(name, []).append(rule.head.predicate)
-        self._askable = self._theory.program.questions
-        self._open = reached(users, self._askable)
-        denials = (
-            rule.head.predicate
-            for rules in self._by_head.values()
-            for rule in rules
-            for name, whole in uses(rule)
-            if whole and name in self._open
-        )
-        self._can_be_lost = reached(users, denials)
-        self._needs: dict[Pattern, _Need | None] = {}
-
-    def need(self, first: bool) -> _Need | None:
-        rule = self._goal.rules[-1]
-        if first and (atom := self._goal.atom):
-            pattern = self._pattern(atom, self._known)
-            if any(
-                self._of((pattern[0], tuple(row))) is None
-                for row in self._scope.fitting(*pattern).tolist()
-            ):
-                return None
-        outcomes = list(self._outcomes(_Use(None, rule, self._known, ()), rule.body))
-        return None if None in outcomes and (first or not self._goal.wanted) else _best(outcomes)
-
-    def _pattern(self, literal: Atom | Total, binding: Binding) -> Pattern:
-        terms = literal.terms if isinstance(literal, Atom) else literal.keys
-        arity = self._scope.database.store.arity(
-            self._scope.names.get(literal.predicate, literal.predicate)
-        )
-        return literal.predicate, (
-            *self._scope.database.codes(terms, binding),
-            *[None] * (arity - len(terms)),
-        )[:arity]
-
-    def _of(self, pattern: Pattern) -> _Need | None:
-        """A question that could change which facts fit the pattern."""
-        name, codes = pattern
-        if name not in self._open or pattern in self._needs:
-            return self._needs.get(pattern)
-        is_whole = None not in codes
-        if is_whole and name not in self._can_be_lost and len(self._scope.fitting(name, codes)):
-            return None
-        start, self._needs[pattern] = (
-            len(self._needs),
-            None,
-        )  # A cycle brings no question of its own.
-        outcomes: list[_Need | None] = []
-        for rule in self._by_head.get(name, ()):
-            if (known := self._scope.database.bound(rule.head.terms, codes)) is not None:
-                outcomes += self._outcomes(_Use(pattern, rule, known, ()), rule.body)
-        if is_whole and None in outcomes and name not in self._scope.database.large:
-            return None
-        need = self._needs[pattern] = _best([*outcomes, self._own(pattern)])
-        if need and name in self._scope.database.large:
-            for other in list(self._needs)[start:]:  # They were settled only if this was.
-                if other[0] in self._theory.kin[name]:
-                    self._needs[other] = self._needs[other] or need
-        return need
-
-    def _own(self, pattern: Pattern) -> _Need | None:
-        name, codes = pattern
-        if name not in self._askable:
-            return None
-        atom, template = self._askable[name]
-        named = [template is None or f"{{{term_text(term)}}}" in template for term in atom.terms]
-        asked = (
-            name,
-            tuple(code if is_named else None for code, is_named in zip(codes, named, strict=True)),
-        )
-        if asked in self._answered or len(
-            self._scope.fitting(self._theory.home(name), asked[1], one=True)
-        ):
-            return None
-        lacks = template is not None and any(
-            code is None and is_named for code, is_named in zip(codes, named, strict=True)
-        )
-        return _Need(asked, (), not lacks)
-
-    def _outcomes(self, use: _Use, rest: Sequence[Literal]) -> Iterator[_Need | None]:
-        """For each way in which the conditions may yet hold, a question; None where they surely do."""
-        if not rest:
-            yield None
-            return
-        waiting: list[_Need | None] = []
-        for literal in sorted(
-            rest, key=lambda one: isinstance(one, Atom | Total) and one.predicate in self._open
-        ):
-            if needs(literal, use.binding):
-                continue
-            if isinstance(literal, Atom | Total) and (
-                need := self._of(self._pattern(literal, use.binding))
-            ):
-                waiting.append(need)
-                continue
-            names = [one for one in binds(literal) if one not in use.binding]
-            known = {one: use.binding[one] for one in variables([literal]) if one in use.binding}
-            for codes in self._scope.matches([literal], known, names).tolist():
-                binding = use.binding | dict(zip(names, codes, strict=True))
-                further = use._replace(binding=binding, held=(*use.held, literal))
-                yield from self._outcomes(further, [one for one in rest if one is not literal])
-            return
-        if need := _best(waiting):
-            yield need._replace(uses=(*need.uses, use))
-
-
-def _best(needs: Sequence[_Need | None]) -> _Need | None:
-    return min(filter(None, needs), key=lambda need: not need.can_be_asked, default=None)

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from whyso.core.errors import DataError
+from whyso.core.errors import DataError, suggest
+from whyso.display.text import counted
 from whyso.reason.rules.engine.values import Values
 from whyso.reason.rules.language.checking import Theory
 from whyso.reason.rules.language.parsing import LARGEST, parse_program
@@ -168,7 +169,15 @@ def _check_name(predicate: str) -> None:
 
 
 def _batches(facts: Facts, values: Values, stated: Stated, source: Source) -> Iterator[Batch]:
+    arities: dict[str, int] = {}
     for (predicate, arity), found in facts.items():
+        if arities.setdefault(predicate, arity) != arity:
+            raise RuleError(
+                f"Line {found[0][1]} of {source.name if source.unit else 'the facts'}: "
+                f"{predicate} has "
+                f"{counted(arity, 'argument', 'arguments')} here, and {arities[predicate]} before. "
+                "Give it the same number everywhere."
+            )
         rows, lines = zip(*found, strict=True)
         stated.check(
             predicate, arity, f"Line {lines[0]} of {source.name}" if source.unit else "In the facts"
@@ -249,7 +258,6 @@ def _value(cell: Any) -> int | Fraction | str:
 
 def _key_of(frame: pl.DataFrame, key: str | None, name: str) -> pl.Series | None:
     """The column that names each row. None stands for the rows' numbers."""
-    from whyso.core.errors import suggest
     from whyso.tables.names import hints
 
     by_predicate = {own: column for column, own in predicates_for(frame.columns).items()}

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from pathlib import Path
-from time import perf_counter
 from typing import Any, Self
 
 import numpy as np
@@ -12,27 +11,24 @@ import polars as pl
 
 from whyso.core.errors import OptionError, suggest
 from whyso.core.files import StrPath
-from whyso.core.result import Result, Status
-from whyso.core.slices import check_time_limit, run_in_slices
+from whyso.core.result import Result
+from whyso.core.slices import check_time_limit
 from whyso.core.why import Why
-from whyso.display.text import counted
+from whyso.reason.rules import outcomes
 from whyso.reason.rules.changes import Change, changing
 from whyso.reason.rules.consulting import Consultation
-from whyso.reason.rules.engine.database import MOST_FACTS, Limits
+from whyso.reason.rules.engine.database import MOST_FACTS, MOST_SECONDS, Limits
 from whyso.reason.rules.inputs import Reader
 from whyso.reason.rules.language.checking import checked, undefined
 from whyso.reason.rules.language.parsing import parse_program
 from whyso.reason.rules.language.questions import Question, question_of
-from whyso.reason.rules.language.syntax import Atom, RuleError, Variable, atoms_in, variables
-from whyso.reason.rules.oddities import oddities
+from whyso.reason.rules.language.syntax import Atom, RuleError, Variable, atoms_in
 from whyso.reason.rules.producing import MOST_FIRINGS, Firings, Match
-from whyso.reason.rules.reasoner import Reasoner, among
+from whyso.reason.rules.reasoner import Reasoner
 from whyso.reason.rules.reasons.answers import explained, walk
-from whyso.reason.rules.reasons.wording import Wording
+from whyso.reason.rules.reasons.wording import Wording, pattern_of
 from whyso.reason.rules.revising import ContradictionError, Reviser, Revision, contradiction
 from whyso.reason.rules.stated import Batch, Source
-
-FLAG = "flag"
 
 
 class Rules:
@@ -53,7 +49,7 @@ class Rules:
         name: str = "the rules",
         folder: StrPath | None = ".",
         max_facts: int = MOST_FACTS,
-        time_limit: float | None = None,
+        time_limit: float | None = MOST_SECONDS,
         facts: Mapping[str, Any] | None = None,
         tables: Mapping[str, Any] | None = None,
         key: str | None = None,
@@ -191,9 +187,6 @@ class Rules:
 
     def _add(self, batches: list[Batch], entrenchment: float | None) -> Change:
         for batch in batches:
-            self._reasoner.stated.check(
-                batch.predicate, batch.rows.shape[1], "In the facts"
-            ) if batch.predicate in self.predicates else None
             self._reasoner.stated.declare(batch.predicate, batch.rows.shape[1])
         with changing(self._reasoner, self._wording) as change:
             for batch in batches:
@@ -209,10 +202,10 @@ class Rules:
         except RuleError:
             if table is not None or not (atom := (question := self._question(facts)).atom):
                 raise
-            stated = (atom._replace(predicate=self._theory.home(atom.predicate)),)
-            names, database = variables([atom]), self._reasoner.database
-            found = database.matches(stated, self._reasoner.known(question), tuple(names))
-            gone = [(atom.predicate, found[:, list(map(names.index, atom.terms))])]
+            home, known = self._theory.home(atom.predicate), self._reasoner.known(question)
+            terms = tuple(term for term in atom.terms if isinstance(term, Variable))
+            found = self._reasoner.database.matches((Atom(home, terms),), known, terms)
+            gone = [(atom.predicate, found.copy())]
         for predicate, rows in gone:
             self._check_known(Atom(predicate, (0,) * rows.shape[1]))
         with changing(self._reasoner, self._wording) as change:
@@ -223,18 +216,10 @@ class Rules:
         return change
 
     def revise(self, facts: str = "", *, entrenchment: float | None = None) -> Revision:
-        """Add facts and, where a constraint breaks, give up the least entrenched of each conflict."""
-        batches, database = (
-            self._batches(facts, None, None, {}) if facts else [],
-            self._reasoner.database,
-        )
-        every = [(one.predicate, tuple(row)) for one in batches for row in one.rows.tolist()]
-        new = [
-            (name, row)
-            for name, row in every
-            if name not in self.predicates
-            or not len(database.fitting(self._theory.home(name), row))
-        ]
+        """Add facts and, where a constraint breaks, give up the least entrenched that conflict."""
+        batches = self._batches(facts, None, None, {}) if facts else []
+        every = ((one.predicate, tuple(row)) for one in batches for row in one.rows.tolist())
+        new = [fact for fact in every if not self._reasoner.is_stated(fact)]
         self._add(batches, entrenchment)
         return Reviser(self._reasoner, self._wording).revise(new)
 
@@ -248,34 +233,20 @@ class Rules:
         A question with no variable gives the column `holds`, with one row or none. If any answer
         rests on a blank cell, the column `flag` says which.
         """
-        asked = self._consistent(question)
-        return self._frame(asked, self._reasoner.answers(asked, self._reasoner.scope(asked)))
+        goal = self._consistent(question)
+        return outcomes.answered(self._reasoner, goal, self._reasoner.scope(goal))
 
     def holds(self, question: str) -> bool:
-        asked = self._consistent(question)
-        return len(self._reasoner.answers(asked, self._reasoner.scope(asked))) > 0
+        goal = self._consistent(question)
+        return len(self._reasoner.answers(goal, self._reasoner.scope(goal))) > 0
 
     def undecided(self, question: str) -> pl.DataFrame:
         """What is no answer now, and could be one if the blank cells were filled."""
-        asked = self._consistent(question)
-        found = self._reasoner.answers(asked, self._reasoner.scope(asked)).copy()
-        if (possible := self._reasoner.doubted(asked, "maybe")) is None:
-            return self._columns(asked, found[:0])
-        return self._columns(asked, possible[~among(possible, found)])
+        return outcomes.undecided(self._reasoner, self._consistent(question))
 
     def ask(self, question: str) -> Result[pl.DataFrame]:
         """Answer by backward chaining, which concludes only what the question needs."""
-        started, asked = perf_counter(), self._consistent(question)
-        scope = self._reasoner.scope(asked, "backward")
-        frame = self._frame(asked, self._reasoner.answers(asked, scope))
-        stats = {
-            "seconds": perf_counter() - started,
-            "answers": frame.height,
-            "concluded": scope.derived,
-        }
-        return Result(
-            frame, "solved" if frame.height else "impossible", stats, lambda: self.why(question)
-        )
+        return outcomes.asked(self._reasoner, self._consistent(question), self._wording)
 
     def why(self, fact: str) -> Why:
         """A shortest proof. If the fact does not hold, the same as `why_not`."""
@@ -294,54 +265,12 @@ class Rules:
         The answer has a frame for each predicate to `show`, or else each that rules conclude.
         `steps` records the firings. The status is "impossible" if a constraint is broken.
         """
-        started, reasoner, program = perf_counter(), self._reasoner, self._theory.program
         self._check_spelling()
-        firings = Firings(reasoner, self._wording, self._functions, self._fired, max_firings)
-        stopped_by = run_in_slices(
-            firings, "Firing rules", time_limit=reasoner.database.limits.seconds
-        ).stopped_by
-        added = [
-            one.atom.predicate
-            for rule in program.productions
-            for one in rule.actions
-            if one.verb == "add"
-        ]
-        names = (
-            show
-            or program.shown
-            or [name for name in (*self._theory.by_head, *added) if name[0] != "#"]
-        )
-        answer = {}
-        for name in dict.fromkeys(names):
-            asked = self._question(self.pattern(name))
-            answer[name] = self._frame(asked, reasoner.answers(asked, reasoner.forward()))
-        n = sum(map(len, answer.values()))
-        stats = {
-            "seconds": perf_counter() - started,
-            "stated": reasoner.stated.n_facts,
-            "concluded": n,
-            "firings": firings.done,
-        }
-        stats["stopped_by"] = stopped_by or ("max_firings" if firings.is_cut_short else None)
-        broken = contradiction(reasoner, self._wording)
-        status: Status = "stopped" if stats["stopped_by"] else "impossible" if broken else "solved"
-        claim = (
-            f"{counted(firings.done, 'firing', 'firings')} left {counted(n, 'fact', 'facts')}."
-            if program.productions
-            else f"The rules give {counted(n, 'fact', 'facts')}."
-        )
-        counts = [
-            Why(
-                f"{name} has {counted(len(frame), 'fact', 'facts')}.",
-                "count",
-                {"predicate": name, "facts": len(frame)},
-            )
-            for name, frame in answer.items()
-        ]
-        why = broken or Why(
-            claim, "run", {"facts": n, "firings": firings.done}, firings.whys or counts
-        )
-        return Result(answer, status, stats, lambda: why, tuple(firings.record))
+        shown = [*(show or self._theory.program.shown or self._theory.outputs)]
+        for name in shown:
+            self.pattern(name)
+        firings = Firings(self._reasoner, self._wording, self._functions, self._fired, max_firings)
+        return outcomes.ran(self._reasoner, firings, shown, self._wording)
 
     def consult(self, goal: str, *, first: bool = False) -> Consultation:
         """Ask a person for the `#ask` facts that matter. With `first`, stop at one sure answer.
@@ -354,47 +283,15 @@ class Rules:
         )
 
     def check(self) -> Result[list[str]]:
-        """Raise any mistake. The answer lists what is merely odd, and the status is as for `run`."""
+        """Raise any mistake. The answer lists what is merely odd; the status is as for `run`."""
         self._check_spelling()
-        remarks = list(oddities(self._reasoner))
-        n_rules, n_facts = len(self._theory.written), self._reasoner.stated.n_facts
-        claim = (
-            f"No mistake was found in {counted(n_rules, 'rule', 'rules')} and "
-            f"{counted(n_facts, 'fact', 'facts')}."
-        )
-        broken = contradiction(self._reasoner, self._wording)
-        why = broken or Why(claim, "check", {}, [Why(remark, "note") for remark in remarks])
-        return Result(
-            remarks,
-            "impossible" if broken else "solved",
-            {"rules": n_rules, "stated": n_facts},
-            lambda: why,
-        )
+        return outcomes.checked_over(self._reasoner, self._wording)
 
     def pattern(self, predicate: str) -> str:
-        """The question for all its facts, with the variables that its sentence or first rule has."""
-        self._check_known(Atom(predicate, (0,) * self.predicates.get(predicate, 0)))
-        program, arity = self._theory.program, self.predicates[predicate]
-        acted = (one.atom for rule in program.productions for one in rule.actions)
-        atoms = [
-            *(atom for atom, _ in program.sentences.values()),
-            *(one.head for one in program.rules),
-            *acted,
-        ]
-        named = (
-            variables(one.terms)
-            for one in atoms
-            if one.predicate == predicate and set(map(type, one.terms)) == {Variable}
-        )
-        names = next(
-            (
-                [one.name for one in found]
-                for found in named
-                if len(found) == arity and "_" not in {one.name[0] for one in found}
-            ),
-            [f"X{at + 1}" for at in range(arity)],
-        )
-        return f"{predicate}({', '.join(names)})" if names else predicate
+        """The question for all its facts, with the variables that the text gives it."""
+        arity = self._reasoner.stated.arities.get(predicate, 0)
+        self._check_known(Atom(predicate, (0,) * arity))
+        return pattern_of(self._theory.program, predicate, arity)
 
     def _question(self, text: str) -> Question:
         self._reasoner.tidy()
@@ -434,27 +331,6 @@ class Rules:
                 f"{why.claim} {first.claim} {facts} Retract a fact, or revise.", why
             )
         return question
-
-    def _frame(self, question: Question, answers: np.ndarray) -> pl.DataFrame:
-        frame = self._columns(question, answers)
-        if not (len(answers) and self._reasoner.has_blanks):
-            return frame
-        answers = answers.copy()
-        if (sure := self._reasoner.doubted(question, "sure")) is None or (
-            is_sure := among(answers, sure)
-        ).all():
-            return frame
-        cause = "a blank cell" if self._reasoner.stated.blanks else "arithmetic with no value"
-        flags = pl.when(pl.Series(~is_sure)).then(pl.lit(f"rests on {cause}"))
-        return frame.with_columns(flags.alias(FLAG))
-
-    def _columns(self, question: Question, answers: np.ndarray) -> pl.DataFrame:
-        if not question.wanted:
-            return pl.Series("holds", [True] * len(answers), pl.Boolean).to_frame()
-        series = self._reasoner.database.values.series
-        return pl.DataFrame(
-            [series(one.name, answers[:, at]) for at, one in enumerate(question.wanted)]
-        )
 
 
 def read_text(path: StrPath, encoding: str | None = None) -> str:

@@ -46,6 +46,9 @@ def _unseen_values(reasoner: Reasoner, rule: Rule) -> Iterator[str]:
             ):
                 known = [
                     str(values.value(code))
-                    for code in np.unique(codes[codes > 0])[:_MOST_CHOICES].tolist()
+                    for code in np.unique(codes[(codes > 0) | (codes & 3 != 3)])[
+                        :_MOST_CHOICES
+                    ].tolist()
                 ]
-                yield f"No fact of {atom.predicate} has the value {spelt(term)}. {suggest(term, known) if known else ''}".strip()
+                hint = suggest(term, known) if known else "Its cells are blank."
+                yield f"No fact of {atom.predicate} has the value {spelt(term)}. {hint}"

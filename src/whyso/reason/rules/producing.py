@@ -128,8 +128,8 @@ class Firings:
                 "context": production.context,
                 "bindings": {one.name: self._wording.data(code) for one, code in binding.items()},
                 "actions": [
-                    verb if verb == "stop" else f"{verb} {self._wording.atom(*rest)}"
-                    for verb, *rest in acts
+                    verb if verb == "stop" else f"{verb} {self._wording.atom(what, codes)}"
+                    for verb, what, codes in acts
                 ],
             }
         )
@@ -175,11 +175,9 @@ class Firings:
             self._agenda[name].update(dict.fromkeys(self._sorted(added[name]), now))
 
     def _call(self, name: str, codes: Match) -> None:
-        before = self._reasoner.stated.moment().change
+        before = self._reasoner.stated.moment()
         self._functions[name](*map(self._wording.data, codes))
-        if (
-            self._reasoner.stated.moment().change != before
-        ):  # The function changed the facts itself.
+        if not self._reasoner.stated.is_still(before):  # The function changed the facts itself.
             self._match_anew(lambda production: True)
 
     def _enter(self, context: str) -> None:

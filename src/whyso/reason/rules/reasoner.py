@@ -10,7 +10,7 @@ import numpy as np
 
 from whyso.core.errors import LimitError
 from whyso.reason.rules.engine import heap as words
-from whyso.reason.rules.engine.database import Binding, Database
+from whyso.reason.rules.engine.database import Binding, Database, Fact
 from whyso.reason.rules.engine.evaluation import Evaluator
 from whyso.reason.rules.language.checking import Theory
 from whyso.reason.rules.language.demand import Demanded, demanded
@@ -91,7 +91,7 @@ class Reasoner:
         is_worn = gone > _SPARE_RECORDS and gone > 2 * (
             self.stated.n_facts + self.evaluator.n_facts
         )
-        if is_worn or len(self._aside) > _MOST_SHAPES:
+        if is_worn or len(self._aside) + self.database.n_searches // 500 > _MOST_SHAPES:
             was_complete = self.evaluator.is_complete
             vars(self).update(vars(self.at(self.stated.moment())))
             self.forward(None if was_complete else ())
@@ -129,6 +129,13 @@ class Reasoner:
         return not (
             question.given
             or any(not isinstance(term, Variable) for atom in recursive for term in atom.terms)
+        )
+
+    def is_stated(self, fact: Fact) -> bool:
+        name, codes = fact
+        return (
+            name in self.stated.arities
+            and len(self.database.fitting(self.theory.home(name), codes)) > 0
         )
 
     def known(self, question: Question) -> Binding:

@@ -31,7 +31,7 @@ class ContradictionError(WhysoError):
 
 @dataclass(frozen=True)
 class Revision:
-    """Each conflict is a set of stated facts that breaks a constraint, and needs all its members."""
+    """Each conflict is a set of stated facts that needs all of them to break a constraint."""
 
     accepted: bool
     given_up: list[str]
@@ -106,7 +106,7 @@ class Reviser:
                 self._withdraw(belief.fact)
             else:
                 del given_up[belief]
-        because = [self._loss(belief, *rest) for belief, (_, *rest) in given_up.items()]
+        because = [self._loss(belief, *one[1:]) for belief, one in given_up.items()]
         claim = (
             "To keep the constraints, "
             f"{counted(len(because), 'belief was', 'beliefs were')} given up."

@@ -42,6 +42,7 @@ class Moment(NamedTuple):
     store: Store
     counts: np.ndarray
     change: int
+    withdrawn: int
 
 
 class Stated:
@@ -136,7 +137,18 @@ class Stated:
 
     def moment(self) -> Moment:
         heap = self.store.heap
-        return Moment(self.store, heap[self._places + words.COUNT], int(heap[words.CHANGE]))
+        return Moment(
+            self.store,
+            heap[self._places + words.COUNT],
+            int(heap[words.CHANGE]),
+            int(heap[words.WITHDRAWN]),
+        )
+
+    def is_still(self, then: Moment) -> bool:
+        now = self.moment()
+        return (now.store, now.withdrawn) == (then.store, then.withdrawn) and np.array_equal(
+            now.counts, then.counts
+        )
 
     def recall(self, moment: Moment) -> None:
         """Fill its empty store with what held then."""

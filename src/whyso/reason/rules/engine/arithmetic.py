@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from whyso.core.kernel import subkernel
-from whyso.reason.rules.engine.heap import KEY, START, hash_of, insert, record_of
+from whyso.reason.rules.engine.heap import KEY, START, hash_of, insert, record_of, wide
 
 OPERATORS = ("+", "-", "*", "/", "\\", "abs", "floor", "round")
 PLUS, MINUS, TIMES, OVER, MODULO, ABS, FLOOR, ROUND = range(len(OPERATORS))
@@ -27,11 +27,9 @@ def is_blank(code: int) -> bool:
 @subkernel
 def fraction(n: Any, code: int) -> tuple[int, int]:
     if code & 1 == 0:
-        return np.int64(code) >> 1, np.int64(1)  # type: ignore[return-value]
+        return wide(code) >> 1, wide(1)
     at = record_of(n, NUMBERS, code >> 2)
-    return np.int64(n[at + 1]) << 32 | np.uint32(n[at]), np.int64(n[at + 3]) << 32 | np.uint32(
-        n[at + 2]
-    )  # type: ignore[return-value]
+    return wide(n[at + 1]) << 32 | np.uint32(n[at]), wide(n[at + 3]) << 32 | np.uint32(n[at + 2])
 
 
 @subkernel
@@ -106,13 +104,13 @@ def computed(n: Any, operator: int, left: int, right: int) -> int:
 def order(n: Any, letters: np.ndarray, ends: np.ndarray, left: int, right: int) -> int:
     """Below 0 if `left` comes first. Numbers come before texts, which go by their UTF-8 bytes."""
     if (left | right) & 1 == 0:
-        return int(np.int64(left) - right)
+        return int(wide(left) - right)
     if left & 3 == 3 and right & 3 == 3:
         at, other = ends[left >> 2], ends[right >> 2]
         size, other_size = ends[(left >> 2) + 1] - at, ends[(right >> 2) + 1] - other
         for place in range(min(size, other_size)):
             if letters[at + place] != letters[other + place]:
-                return int(np.int64(letters[at + place]) - np.int64(letters[other + place]))
+                return int(wide(letters[at + place]) - wide(letters[other + place]))
         return int(size - other_size)
     if left & 3 == 3 or right & 3 == 3:
         return 1 if left & 3 == 3 else -1

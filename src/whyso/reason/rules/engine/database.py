@@ -1,6 +1,6 @@
 """Facts, values and limits together: it runs jobs, and finds the matches of any conditions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
@@ -27,7 +27,7 @@ from whyso.reason.rules.language.syntax import (
     columns,
 )
 
-MOST_FACTS = 20_000_000
+MOST_FACTS, MOST_SECONDS = 20_000_000, 120
 TRUE = Atom("#true")
 Binding = dict[Variable, int]
 Fact = tuple[str, tuple[int, ...]]
@@ -79,14 +79,19 @@ class Database:
         heap[plan.at + vm.AT], heap[plan.first + vm.CURSOR] = plan.first, cursor
         heap[job + vm.PLACE], heap[job + vm.WAS_BUSY] = heap[job + vm.N_PLANS], 1
 
-    def run(self, jobs: Sequence[int], held: int = 0, most_facts: int | None = None) -> None:
-        """`held` facts already count against the limit."""
-        heap = self.store.heap
-        heap[words.FACTS], heap[words.MOST_FACTS] = (
-            held,
-            min(most_facts or self.limits.facts, self.limits.facts),
-        )
-        work = _Work(self, np.array([1, *jobs], np.int32))
+    def allow(self, held: int = 0, most_facts: int | None = None) -> None:
+        """Start counting against the limit, which `held` facts already do."""
+        heap, most = self.store.heap, min(most_facts or self.limits.facts, self.limits.facts)
+        heap[words.FACTS], heap[words.MOST_FACTS] = held, most
+
+    def run(self, jobs: Sequence[int]) -> None:
+        queue, numbers = np.array([1, *jobs], np.int32), self.values.numbers
+        letters = self.values.letters(current=self._orders_texts)
+        self.drive(lambda heap: vm.run(heap, numbers.heap, *letters, queue))
+
+    def drive(self, machine: Callable[[np.ndarray], int]) -> None:
+        """Call a kernel on the heap until it finishes, and give it the room that it asks for."""
+        work = _Work(self, machine)
         if work.advance(1):  # Most end at once, and need no watching.
             return
         stopped_by = run_in_slices(
@@ -95,7 +100,10 @@ class Database:
         if stopped_by == "interrupt":
             raise KeyboardInterrupt
         if stopped_by:
-            raise LimitError(f"It was stopped after {self.limits.seconds:g} s, {self.culprit}.")
+            raise LimitError(
+                f"It was stopped after {self.limits.seconds:g} s, {self.culprit}. If it needs "
+                "longer, raise --time-limit."
+            )
 
     def matches(
         self,
@@ -128,6 +136,7 @@ class Database:
         self.rewind(plan, job)
         for variable, code in known.items():
             self.store.heap[plan.registers[variable]] = code
+        self.allow()
         self.run([job])
         return self.store.records(name)[:, :-1].copy()
 
@@ -162,28 +171,23 @@ class Database:
         return self.matches((Atom(name, terms),), known, terms, one=one)
 
     @property
+    def n_searches(self) -> int:
+        return len(self._searches)
+
+    @property
     def culprit(self) -> str:
         rule = self._rules.get(int(self.store.heap[words.CULPRIT]))
         return f"in {rule.title}" if rule and rule.line else "in the question"
 
-    def letters(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.values.letters(current=self._orders_texts)
-
 
 class _Work:
-    def __init__(self, database: Database, jobs: np.ndarray) -> None:
-        self._database, self._jobs, self.done = database, jobs, 0
+    def __init__(self, database: Database, machine: Callable[[np.ndarray], int]) -> None:
+        self._database, self._machine, self.done = database, machine, 0
 
     def advance(self, units: int) -> bool:
-        database, store, numbers = (
-            self._database,
-            self._database.store,
-            self._database.values.numbers,
-        )
+        database, store = self._database, self._database.store
         store.heap[words.FUEL] = _FUEL * min(units, 1000)
-        while (
-            status := vm.run(store.heap, numbers.heap, *database.letters(), self._jobs)
-        ) > vm.PAUSED:
+        while (status := self._machine(store.heap)) > vm.PAUSED:
             if status == vm.TOO_MANY:
                 raise LimitError(
                     f"It was stopped at {database.limits.facts:,} facts, "
@@ -192,10 +196,10 @@ class _Work:
                 )
             if status == vm.TOO_LARGE:
                 raise DataError(
-                    f"A number needs over 18 digits {database.culprit}. Keep sums of fractions "
-                    "short with round(X, 2)."
+                    f"A number needs over 18 digits {database.culprit}. If it grows without end, "
+                    "bound it. Keep sums of fractions short with round(X, 2)."
                 )
-            (store if status == vm.NEEDS_HEAP else numbers).grow()
+            (store if status == vm.NEEDS_HEAP else database.values.numbers).grow()
         self.done = int(store.heap[words.FACTS])
         return bool(status == vm.FINISHED)
 

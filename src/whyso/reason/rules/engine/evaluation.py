@@ -9,13 +9,16 @@ anew is added, as in the first evaluation.
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
+from itertools import groupby
 from typing import Self
 
 import numpy as np
 
 from whyso.reason.rules.engine import heap as words
 from whyso.reason.rules.engine import machine as vm
+from whyso.reason.rules.engine.closures import Closure, Walks, closure_of
 from whyso.reason.rules.engine.database import TRUE, Database
+from whyso.reason.rules.engine.factoring import factored
 from whyso.reason.rules.engine.planning import Plan
 from whyso.reason.rules.language.layers import layers_of
 from whyso.reason.rules.language.ordering import ordered
@@ -54,12 +57,13 @@ class Evaluator:
     """The relations that the rules only read must exist already."""
 
     def __init__(self, database: Database, rules: Sequence[Rule]) -> None:
-        self.database, self._layers = database, layers_of(rules)
+        self.database, self._layers = database, list(map(factored, layers_of(rules)))
+        rules = [rule for layer in self._layers for rule in layer]
         self._layer_of = {
             name: at for at, layer in enumerate(self._layers) for name in _heads(layer)
         }
         self._current: list[int] = []  # The layers that are up to date, and are kept so.
-        self.stamps_are_rounds = True
+        self._is_fresh = True
         arities = {rule.head.predicate: len(rule.head.terms) for rule in rules}
         self.derived = list(arities)
         self._places = np.array(
@@ -77,7 +81,8 @@ class Evaluator:
                 for one in positives(rule.body)
                 if one.predicate in own
             }
-        self._first = _Jobs(database, [list(self._first_plans(layer)) for layer in self._layers])
+        self._closures = [closure_of(layer) for layer in self._layers]
+        self._first = _Jobs(database, list(map(self._first_plans, self._layers, self._closures)))
         self._later: _Jobs | None = None
 
     def on(self, database: Database) -> Self:
@@ -99,8 +104,14 @@ class Evaluator:
             )
         )
 
+    def stamps_are_rounds(self, name: str) -> bool:
+        """Of the rules as they were given."""
+        closure, layer = self._closures[self._layer_of[name]], self._layers[self._layer_of[name]]
+        is_split = any(one.startswith("#part") for one in _heads(layer))
+        return self._is_fresh and not is_split and not (closure and closure.is_doubling)
+
     def forget(self) -> None:
-        self._current, self.stamps_are_rounds = [], True
+        self._current, self._is_fresh = [], True
 
     def evaluate(self, names: Iterable[str], most_facts: int | None = None) -> None:
         """`names` must include all that they rest on."""
@@ -112,8 +123,27 @@ class Evaluator:
                 store.clear(self.derived[place])
         store.heap[words.CHANGE] += 1
         self._first.rewind(store.heap, to_the_end=False)
-        self.database.run([self._first.jobs[at] for at in layers], self.n_facts, most_facts)
+        self.database.allow(self.n_facts, most_facts)
+        for has_walks, run in groupby(layers, lambda at: self._closures[at] is not None):
+            if has_walks:
+                for at in run:
+                    self._walk(at)
+            else:
+                self.database.run([self._first.jobs[at] for at in run])
         self._current = sorted(self._current + layers)
+
+    def _walk(self, layer: int) -> None:
+        closure, store = self._closures[layer], self.database.store
+        assert closure
+        held = store.heap[words.FACTS]
+        for name in (closure.seeds, closure.steps):
+            store.clear(name)
+        self.database.run([self._first.jobs[layer]])
+        store.heap[words.FACTS], clock = held, int(store.heap[words.CLOCK])
+        seeds, steps = store.records(closure.seeds), store.records(closure.steps)
+        self.database.drive(
+            Walks(store.relations[closure.predicate], closure.carried, seeds, steps, clock)
+        )
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -135,10 +165,11 @@ class Evaluator:
             )
         store.heap[self._suspects + words.COUNT] = store.heap[self._suspects + words.VISIBLE] = 0
         self._later.rewind(store.heap, to_the_end=True)
-        self.stamps_are_rounds = False
+        self._is_fresh = False
         yield
         jobs = self._later.jobs
-        self.database.run([job for at in layers for job in jobs[2 * at : 2 * at + 2]], self.n_facts)
+        self.database.allow(self.n_facts)
+        self.database.run([job for at in layers for job in jobs[2 * at : 2 * at + 2]])
         self._current = layers
 
     @property
@@ -157,17 +188,19 @@ class Evaluator:
         steps = ordered(body, variables([source]), self.database.large)[0]
         return self.database.plan(rule, source, steps, head, *rest, **options)  # type: ignore[arg-type]
 
-    def _from(self, rule: Rule, source: Atom) -> Plan:
+    def _from(self, rule: Rule, source: Atom, mode: int = vm.INSERT) -> Plan:
         rest = [one for one in rule.body if one is not source]
-        return self._plan(rule, source, rest, rule.head)
+        return self._plan(rule, source, rest, rule.head, mode)
 
-    def _first_plans(self, layer: Sequence[Rule]) -> Iterator[Plan]:
-        own = _heads(layer)
-        for rule in layer:
+    def _first_plans(self, layer: Sequence[Rule], closure: Closure | None) -> list[Plan]:
+        own, plans = _heads(layer), list[Plan]()
+        for name in (closure.seeds, closure.steps) if closure else ():
+            self.database.store.log(name, 2)
+        for rule in closure.rules if closure else layer:
             recursive = [one for one in positives(rule.body) if one.predicate in own]
-            yield from (
-                self._from(rule, one) for one in recursive or [*positives(rule.body), TRUE][:1]
-            )
+            sources = recursive or [*positives(rule.body), TRUE][:1]
+            plans += [self._from(rule, one, vm.LIST if closure else vm.INSERT) for one in sources]
+        return plans
 
     def _triggers(self, rule: Rule, *, lost: bool) -> Iterator[Atom]:
         """The logs and relations whose new records can make `rule` lose a match, or gain one."""

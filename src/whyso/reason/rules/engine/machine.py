@@ -36,25 +36,25 @@ from whyso.reason.rules.engine.heap import (
     FUEL,
     GONE,
     KEY,
-    MASK,
     MOST_FACTS,
     N_KEYS,
     PRIMARY,
-    TABLE,
     UNDEFINED,
     VISIBLE,
     append,
     catch_up,
     find,
     hash_of,
+    home_slot,
     insert,
     make_room,
     ready,
     record_of,
+    wide,
     withdraw,
 )
 
-# A step's words. ARGUMENTS are registers: a lookup's key and then (column, register, tests) triples.
+# A step's words. ARGUMENTS are registers: a lookup's key, then (column, register, tests) triples.
 KIND, NEXT, BACK, CURSOR, RELATION, INDEX, VIEW, LIMIT, N_COLUMNS, ARGUMENTS = range(10)
 SOURCE, SCAN, LOOKUP, ABSENT, EMIT, COMPARE, COMPUTE, INTERVAL, TOTAL = range(9)
 # Which records a step sees: those that hold; also those that this change withdrew; or those
@@ -79,7 +79,7 @@ def run(
     """Do `jobs` from the place that its first item holds, until they end or the fuel does."""
     h, n = pointer(heap), pointer(numbers)
     while jobs[0] < len(jobs):
-        job = np.int64(jobs[jobs[0]])
+        job = wide(jobs[jobs[0]])
         if h[job + PLACE] == h[job + N_PLANS]:  # Between two rounds.
             h[CLOCK] += 1
             for place in range(h[job + N_PLANS]):
@@ -91,17 +91,17 @@ def run(
             h[job + PLACE] = h[job + WAS_BUSY] = 0
             if h[job + N_PLANS] == 0:
                 continue
-        plan = np.int64(h[job + PLANS + h[job + PLACE]])
+        plan = wide(h[job + PLANS + h[job + PLACE]])
         first = h[plan + FIRST]
         if h[plan + AT] == first and h[first + CURSOR] >= h[h[first + RELATION] + VISIBLE]:
             h[job + PLACE] += 1
             continue
         h[job + WAS_BUSY], h[CULPRIT] = 1, plan
-        head = np.int64(h[plan + HEAD])
+        head = wide(h[plan + HEAD])
         room = min(BUFFER_WORDS // (h[head + ARITY] + 2), 16 + h[head + COUNT])
         if not _prepared(heap, plan, room):
             return NEEDS_HEAP
-        if n[NUMBERS + COUNT] == n[NUMBERS + CAPACITY] and not ready(numbers, np.int64(NUMBERS), 1):
+        if n[NUMBERS + COUNT] == n[NUMBERS + CAPACITY] and not ready(numbers, wide(NUMBERS), 1):
             return NEEDS_NUMBERS
         found = _join(h, n, letters, ends, plan, room)
         if found < 0:
@@ -118,13 +118,13 @@ def run(
 @subkernel
 def _prepared(heap: np.ndarray, plan: int, room: int) -> bool:
     h = pointer(heap)
-    head, step = np.int64(h[plan + HEAD]), h[plan + FIRST]
+    head, step = wide(h[plan + HEAD]), h[plan + FIRST]
     if not ready(heap, head, room * (h[plan + MODE] <= LIST)):
         return False
-    if h[plan + MODE] == WITHDRAW and not make_room(h, np.int64(h[head + GONE]), room):
+    if h[plan + MODE] == WITHDRAW and not make_room(h, wide(h[head + GONE]), room):
         return False
     while step:
-        if h[step + INDEX] and not catch_up(heap, np.int64(h[step + INDEX])):
+        if h[step + INDEX] and not catch_up(heap, wide(h[step + INDEX])):
             return False
         step = h[step + NEXT]
     return True
@@ -134,16 +134,16 @@ def _prepared(heap: np.ndarray, plan: int, room: int) -> bool:
 def _deliver(heap: np.ndarray, plan: int, found: int) -> None:
     """In lots, so that the table's slots are fetched while the next hash is worked out."""
     h = pointer(heap)
-    head, mode = np.int64(h[plan + HEAD]), h[plan + MODE]
-    arity, before, index = np.int64(h[head + ARITY]), h[head + COUNT], h[head + PRIMARY]
+    head, mode = wide(h[plan + HEAD]), h[plan + MODE]
+    arity, before, index = wide(h[head + ARITY]), h[head + COUNT], h[head + PRIMARY]
     stop, stamp = BUFFER + found * (arity + 2), h[CLOCK]
     if mode == INSERT:
         for key in range(BUFFER, stop, arity + 2):
             code = hash_of(h, key, arity)
             h[key + arity], h[key + arity + 1] = code, code >> 32
-            prefetch(heap, h[index + TABLE] + ((code >> 33) & h[index + MASK]))
+            prefetch(heap, home_slot(h, index, code))
         for key in range(BUFFER, stop, arity + 2):
-            code = np.int64(h[key + arity + 1]) << 32 | np.uint32(h[key + arity])
+            code = wide(h[key + arity + 1]) << 32 | np.uint32(h[key + arity])
             insert(h, head, key, code, stamp)
     else:
         for key in range(BUFFER, stop, arity + 2):
@@ -158,9 +158,9 @@ def _deliver(heap: np.ndarray, plan: int, found: int) -> None:
 def _join(h: Any, n: Any, letters: np.ndarray, ends: np.ndarray, plan: int, room: int) -> int:
     """Put up to `room` matches in the buffer, and count them. -1 is an overflow."""
     step, is_fresh, first = (
-        np.int64(h[plan + AT]),
+        wide(h[plan + AT]),
         h[plan + IS_FRESH] != 0,
-        np.int64(h[plan + FIRST]),
+        wide(h[plan + FIRST]),
     )
     found, out, fuel = 0, BUFFER, h[FUEL]
     while fuel > 0 and found < room:
@@ -176,7 +176,7 @@ def _join(h: Any, n: Any, letters: np.ndarray, ends: np.ndarray, plan: int, room
         elif kind == EMIT:
             arity, passes = h[step + N_COLUMNS], False
             if h[plan + MODE] == CLEAR:
-                source = np.int64(h[first + RELATION])
+                source = wide(h[first + RELATION])
                 h[record_of(h, source, h[first + CURSOR] - 1) + h[source + ARITY]] = 0
             else:
                 for place in range(arity):
@@ -203,14 +203,14 @@ def _join(h: Any, n: Any, letters: np.ndarray, ends: np.ndarray, plan: int, room
             if value == OVERFLOW:
                 return -1
             h[h[step + LIMIT]], passes = value, value != _NONE
-        step, is_fresh = np.int64(h[step + (NEXT if passes else BACK)]), passes
+        step, is_fresh = wide(h[step + (NEXT if passes else BACK)]), passes
     h[plan + AT], h[plan + IS_FRESH], h[FUEL] = step, is_fresh, fuel
     return found
 
 
 @subkernel
 def _first_with_key(h: Any, step: int) -> int:
-    index = np.int64(h[step + INDEX])
+    index = wide(h[step + INDEX])
     for place in range(h[index + N_KEYS]):
         h[KEY + place] = h[h[step + ARGUMENTS + place]]
     return find(h, index, KEY)
@@ -219,9 +219,9 @@ def _first_with_key(h: Any, step: int) -> int:
 @subkernel
 def _next_record(h: Any, step: int, kind: int, is_fresh: bool) -> tuple[bool, int]:
     """Move to the next record that fits, and bind its columns. Also counts those passed over."""
-    relation, index, view = np.int64(h[step + RELATION]), h[step + INDEX], h[step + VIEW]
+    relation, index, view = wide(h[step + RELATION]), h[step + INDEX], h[step + VIEW]
     cursor, visible, columns, chain = (
-        np.int64(h[step + CURSOR]),
+        wide(h[step + CURSOR]),
         h[relation + VISIBLE],
         step + ARGUMENTS,
         0,
@@ -271,7 +271,7 @@ def _compares(h: Any, n: Any, letters: np.ndarray, ends: np.ndarray, step: int) 
 @subkernel
 def _total(h: Any, n: Any, letters: np.ndarray, ends: np.ndarray, step: int) -> int:
     """Blanks are passed over. The group's newest record remembers the answer for this change."""
-    relation, index, function = np.int64(h[step + RELATION]), h[step + INDEX], h[step + VIEW]
+    relation, index, function = wide(h[step + RELATION]), h[step + INDEX], h[step + VIEW]
     number, arity = _first_with_key(h, step), h[relation + ARITY]
     if number < 0:
         return 0 if function <= SUM else _NONE

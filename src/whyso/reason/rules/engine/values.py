@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from copy import copy
 from fractions import Fraction
+from itertools import compress, repeat
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from whyso.reason.rules.language.syntax import Value
 
 FLOAT_DECIMALS = 9
 _NUMBERS = "numbers"
-_LOT = 200_000
+_FEW = 2_000
 
 
 class _Texts(dict[str, int]):
@@ -27,6 +28,14 @@ class _Texts(dict[str, int]):
         code = self[text] = 4 * len(self.listed) + 3
         self.listed.append(text)
         return code
+
+    def codes(self, distinct: list[str]) -> np.ndarray:
+        codes = np.fromiter(map(self.get, distinct, repeat(0)), np.int32, len(distinct))
+        new = list(compress(distinct, (codes == 0).tolist()))
+        codes[codes == 0] = fresh = 4 * np.arange(len(self), len(self) + len(new)) + 3
+        self.update(zip(new, fresh.tolist(), strict=True))
+        self.listed += new
+        return codes
 
 
 class Values:
@@ -81,18 +90,23 @@ class Values:
             return codes
         if column.dtype.is_numeric():
             return self._fractions(*_as_fractions(column))
-        texts, look_up = _as_texts(column), self.texts.__getitem__
-        lots = [
-            np.fromiter(map(look_up, texts.slice(at, _LOT).to_list()), np.int32)
-            for at in range(0, len(texts), _LOT)
-        ]
-        return np.concatenate([np.empty(0, np.int32), *lots])
+        texts = _as_texts(column)
+        if len(texts) < _FEW:
+            return np.fromiter(map(self.texts.__getitem__, texts.to_list()), np.int32)
+        distinct = texts.unique(maintain_order=True)
+        places = texts.cast(pl.Enum(distinct)).to_physical().to_numpy()
+        return self.texts.codes(distinct.to_list())[places]
 
     def series(self, name: str, codes: np.ndarray) -> pl.Series:
         """Integers, floats, or else texts."""
         kinds = int(np.bitwise_or.reduce(codes))
         if not kinds & 1:
             return pl.Series(name, np.right_shift(codes, 1, dtype=np.int64))
+        if len(codes) >= 64 and codes.min() > 0 and (codes & 3 == 3).all():
+            listed = self.texts.listed
+            if len(listed) < len(codes):
+                return pl.Series(name, listed, pl.String).gather(codes >> 2)
+            return pl.Series(name, list(map(listed.__getitem__, (codes >> 2).tolist())), pl.String)
         if len(codes) < 64 or np.any((codes & 3 == 3) & (codes > 0)):
             distinct, places = (
                 (codes, None) if len(codes) < 64 else np.unique(codes, return_inverse=True)

@@ -51,6 +51,13 @@ class Theory:
         return kin_of(self.rules)
 
     @cached_property
+    def outputs(self) -> list[str]:
+        """The predicates that rules conclude or add."""
+        actions = (action for rule in self.program.productions for action in rule.actions)
+        added = (atom.predicate for verb, atom in actions if verb == "add")
+        return [name for name in dict.fromkeys((*self.by_head, *added)) if name[0] != "#"]
+
+    @cached_property
     def constraints(self) -> list[Rule]:
         return [rule for rule in self.rules if rule.head.predicate.startswith("#broken")]
 
@@ -167,20 +174,7 @@ def _check_actions(program: Program) -> None:
 def undefined(theory: Theory, stated: Collection[str]) -> Iterator[tuple[int, str, str | None]]:
     """Each condition that nothing can make true: its line, its predicate, and a likely spelling."""
     program = theory.program
-    added = {
-        one.atom.predicate
-        for rule in program.productions
-        for one in rule.actions
-        if one.verb == "add"
-    }
-    defined = {
-        *theory.by_head,
-        *stated,
-        *program.questions,
-        *program.sentences,
-        *program.declared,
-        *added,
-    }
+    defined = {*theory.outputs, *stated, *program.questions, *program.sentences, *program.declared}
     for name, line in theory.first_uses.items():
         if name not in defined:
             alike = (

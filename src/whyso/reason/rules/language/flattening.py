@@ -32,7 +32,7 @@ class Flattener:
         extra: list[Literal] = []
         head, body = self._atom(rule.head, extra), self._plain(rule.body)
         shared = variables([head, *extra, *body])
-        plain = [one for one in body if not isinstance(one, Aggregate)]
+        plain: list[Literal] = [one for one in body if not isinstance(one, Aggregate)]
         for place, literal in enumerate(body):
             if isinstance(literal, Aggregate):
                 members, body[place] = self._total(literal, rule, shared, plain)

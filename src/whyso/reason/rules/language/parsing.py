@@ -1,7 +1,6 @@
 """Read a program: clingo's spelling of Datalog, and a few directives of our own."""
 
 import re
-from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache, lru_cache
 from itertools import count
@@ -10,6 +9,7 @@ from typing import Any
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
 from whyso.core.errors import suggest
+from whyso.reason.rules.language.slips import complaint
 from whyso.reason.rules.language.syntax import (
     Action,
     Aggregate,
@@ -92,7 +92,6 @@ _STATEMENT = re.compile(
     rf"|(?:[^\"%.\[]+|{_STRING}|%\*.*?\*%|%[^\n]*|\[[^\]\n]*\]|\.\.|\.(?=[0-9])|[\"\[])*+\.?)",
     re.DOTALL,
 )
-_EXPECTED = {"DOT": "a full stop", "COMMA": "a comma", "RPAR": "a closing bracket", "RBRACE": "}"}
 
 
 def parse_program(text: str, name: str) -> tuple[Program, Facts]:
@@ -162,9 +161,9 @@ class _Builder(Transformer[Token, Any]):
 
     def read(self, text: str, start: str) -> Any:
         try:
-            tree = _parser().parse(text, start)
+            tree: Any = _parser().parse(text, start)
         except UnexpectedInput as error:
-            raise self._program.error(*_complaint(error, text)) from None
+            raise self._program.error(*complaint(error, text)) from None
         depths = {id(tree): 0}
         for branch in tree.iter_subtrees_topdown():
             depths |= dict.fromkeys(map(id, branch.children), depths[id(branch)] + 1)
@@ -345,33 +344,3 @@ class _Builder(Transformer[Token, Any]):
 
     def show(self, name: Token, arity: Token) -> None:
         self._program.shown.append(str(name))
-
-
-def _complaint(error: Any, text: str) -> tuple[int, str]:
-    token = getattr(error, "token", None)
-    expected = [words for name, words in _EXPECTED.items() if name in getattr(error, "accepts", ())]
-    if token is None or token.type != "$END":
-        found = str(token or error.char)
-        for mark, fix in _slips(found, error):
-            if mark:
-                return error.line, f"“{found}” cannot stand here. {fix}"
-        before = text[: error.pos_in_stream].rsplit("\n", 1)[-1].strip()
-        place = f"after “{before[-30:]}”" if before else "at the start of the line"
-        fix = f" Is {' or '.join(expected)} missing before it?" if expected else ""
-        return error.line, f"“{found[:30]}” cannot stand {place}.{fix}"
-    return text.count(
-        "\n"
-    ) + 1, f"It ends too soon. Is {' or '.join(expected) or 'something'} missing?"
-
-
-def _slips(found: str, error: Any) -> Iterator[tuple[bool, str]]:
-    yield found in "“”‘’'", 'Put text in plain double quotes: "like this".'
-    yield found == '"', "Close the quotes on the same line."
-    yield (
-        found == "#",
-        "The directives are #say, #ask, #facts, #table, #defined, #show, #entrench, #when, "
-        "#context and #strategy.",
-    )
-    yield found in "，。（）", "Use the ASCII comma, full stop and brackets."
-    is_capital = found[:1].isupper() and {"NAME"} <= set(getattr(error, "accepts", None) or ())
-    yield is_capital, "A predicate starts with a small letter, and a variable with a capital."

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from whyso.core.why import Why
-from whyso.reason.rules.language.ordering import binds
+from whyso.reason.rules.engine.database import Binding
 from whyso.reason.rules.language.questions import Question
-from whyso.reason.rules.language.syntax import variables
 from whyso.reason.rules.reasoner import Reasoner, among
 from whyso.reason.rules.reasons.explaining import Explainer
 from whyso.reason.rules.reasons.failures import Failures
@@ -17,47 +16,42 @@ _MOST_BLANKS = 10
 def explained(reasoner: Reasoner, question: Question, wording: Wording) -> Why:
     """A proof of its first answer or, if it has none, why not. `data["holds"]` says which."""
     answers = reasoner.answers(question, scope := reasoner.scope(question))[:1].copy()
-    doubted = reasoner.doubted(question, "sure" if len(answers) else "maybe")
+    holds = len(answers) > 0
+    doubted = reasoner.doubted(question, "sure" if holds else "maybe")
     is_doubtful = doubted is not None and bool(
-        not among(answers, doubted)[0] if len(answers) else len(doubted)
+        not among(answers, doubted)[0] if holds else len(doubted)
     )
-    is_whole = not scope.names or is_doubtful or not len(answers)
-    if scope.names and is_whole:
+    if scope.names and (is_doubtful or not holds):
         scope = reasoner.scope(question, "forward")
     explainer = Explainer(reasoner, scope, wording, question.rules[:-1])
-    known, rule = reasoner.known(question), question.rules[-1]
-    failures = Failures(explainer) if is_whole else None
-    if len(answers):
-        known |= dict(zip(question.wanted, answers[0].tolist(), strict=True))
-        names = variables([one for literal in rule.body for one in binds(literal)])
-        known |= dict(
-            zip(names, scope.matches(rule.body, known, names, one=True)[0].tolist(), strict=True)
+    failures = Failures(explainer, is_brief=holds and not is_doubtful)
+    # Backward chaining leaves out facts that a failed rule would have met.
+    if reasoner.theory.by_head.keys().isdisjoint(scope.names):
+        explainer.absence = lambda pattern: failures.missing(pattern).because
+    known, atom = reasoner.known(question), question.atom
+    if holds:
+        why = _proof(
+            explainer,
+            question,
+            known | dict(zip(question.wanted, answers[0].tolist(), strict=True)),
         )
-        found = list(explainer.conditions(rule, rule.body, known))
-        why = (
-            found[0]
-            if len(found) == 1
-            else Why(
-                f"All of it holds: {body_text(question.written, wording.speller(known))}.",
-                "conditions",
-                {},
-                found,
-            )
-        )
+    elif atom and len(set(atom.terms)) == len(atom.terms):
+        why = failures.missing(explainer.pattern(atom, known))
     else:
-        assert failures
-        atom = question.atom
-        is_plain = atom and len(set(atom.terms)) == len(atom.terms)
-        why = (
-            failures.missing(explainer.pattern(atom, known))
-            if atom and is_plain
-            else failures.told(failures.attempt(rule, known))
-        )
-    data = {**why.data, "holds": bool(len(answers)), "rests_on_blank": is_doubtful}
-    if len(answers):
-        data["shortest"] = explainer.prover.is_shortest
+        why = failures.told(failures.attempt(question.rules[-1], known))
+    data = {**why.data, "holds": holds, "rests_on_blank": is_doubtful}
+    data |= {"shortest": explainer.prover.is_shortest} if holds else {}
     return Why(
         why.claim, why.kind, data, (_warning(why), *why.because) if is_doubtful else why.because
+    )
+
+
+def _proof(explainer: Explainer, question: Question, known: Binding) -> Why:
+    rule, binding = question.rules[-1], explainer.first(question.body, known) or {}
+    found = list(explainer.conditions(rule, rule.body, binding))
+    text = body_text(question.written, explainer.wording.speller(binding))
+    return (
+        found[0] if len(found) == 1 else Why(f"All of it holds: {text}.", "conditions", {}, found)
     )
 
 

@@ -7,6 +7,7 @@ from whyso.core.why import Why
 from whyso.display.text import counted
 from whyso.reason.rules.engine.database import Binding, Fact
 from whyso.reason.rules.language.checking import given_name
+from whyso.reason.rules.language.ordering import binds
 from whyso.reason.rules.language.syntax import (
     Atom,
     Literal,
@@ -101,6 +102,11 @@ class Explainer:
             data,
             because,
         )
+
+    def first(self, body: Sequence[Literal], known: Binding) -> Binding | None:
+        names = variables([one for literal in body for one in binds(literal)])
+        found = self.scope.matches(body, known, names, one=True)
+        return known | dict(zip(names, found[0].tolist(), strict=True)) if len(found) else None
 
     def values(self, binding: Binding, names: Sequence[Variable]) -> str:
         spell = self.wording.speller(binding)
@@ -223,4 +229,5 @@ class Explainer:
 
     def _member(self, fact: Fact) -> Why:
         why = self.fact(fact)
-        return why.because[0] if len(why.because) == 1 else why
+        cited = [one for one in why.because if one.kind != "test"]
+        return cited[0] if len(cited) == 1 else why

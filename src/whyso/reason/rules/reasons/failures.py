@@ -1,12 +1,11 @@
 """Why a fact does not hold: the rules that came closest, and their conditions that failed."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from whyso.core.why import Why
 from whyso.display.text import counted
 from whyso.reason.rules.engine.database import Binding
-from whyso.reason.rules.language.ordering import binds, needs, ordered
+from whyso.reason.rules.language.ordering import needs, ordered
 from whyso.reason.rules.language.syntax import Atom, Literal, Rule, Test, Total, variables
 from whyso.reason.rules.reasons.explaining import Explainer, Pattern
 from whyso.reason.rules.reasons.wording import as_written, literal_text
@@ -31,12 +30,13 @@ class Attempt(NamedTuple):
 class Failures:
     """The explainer's scope must hold all facts of the predicates in question."""
 
-    def __init__(self, explainer: Explainer) -> None:
+    def __init__(self, explainer: Explainer, *, is_brief: bool) -> None:
+        """`is_brief` leaves out what was concluded on the way to a rule that failed."""
+        self._is_brief = is_brief
         self._explainer, self._scope, self._wording = explainer, explainer.scope, explainer.wording
         self._whys: dict[Pattern, Why] = {}
         self._open: list[Pattern] = []
         self._budget = _MOST_TRIED
-        explainer.absence = lambda pattern: self.missing(pattern).because
 
     def missing(self, pattern: Pattern) -> Why:
         if pattern in self._whys:
@@ -87,21 +87,19 @@ class Failures:
         steps = ordered(rule.body, known)[0]
         for at in reversed(range(len(steps))):
             rest = steps[:at] + steps[at + 1 :]
-            if not ordered(rest, known)[1] and (binding := self._first(rest, known)) is not None:
+            if (
+                not ordered(rest, known)[1]
+                and (binding := self._explainer.first(rest, known)) is not None
+            ):
                 return Attempt(rule, binding, rest, [steps[at]])
         held, failed, binding = list[Literal](), list[Literal](), known
         while ready := ordered(steps, binding)[0]:
             steps.remove(literal := ready[0])
-            if (more := self._first([*held, literal], known)) is None:
+            if (more := self._explainer.first([*held, literal], known)) is None:
                 failed.append(literal)
             else:
                 held, binding = [*held, literal], more
         return Attempt(rule, binding, held, failed + steps)
-
-    def _first(self, body: Sequence[Literal], known: Binding) -> Binding | None:
-        names = variables([one for literal in body for one in binds(literal)])
-        found = self._scope.matches(body, known, names, one=True)
-        return known | dict(zip(names, found[0].tolist(), strict=True)) if len(found) else None
 
     def told(self, attempt: Attempt) -> Why:
         rule, binding, held, failed = attempt
@@ -115,6 +113,7 @@ class Failures:
             f"{counted(len(met) + len(failures), 'condition', 'conditions')}."
         )
         data = self._explainer.about(rule, binding) | {"met": len(met), "failed": len(failures)}
+        met = [one for one in met if one.kind == "fact" or not self._is_brief]
         return Why(claim, "closest", data, failures + met)
 
     def _failure(self, rule: Rule, literal: Literal, binding: Binding) -> Why:
@@ -125,7 +124,7 @@ class Failures:
             return self._explainer.test(rule, literal, binding, holds=False)
         if isinstance(literal, Total):
             keys = {one: binding[one] for one in variables(literal.keys)}
-            if (found := self._first([literal], keys)) is None:
+            if (found := self._explainer.first([literal], keys)) is None:
                 return Why(
                     f"{written} has no value, since nothing matches.", "failed", {"test": written}
                 )

@@ -34,8 +34,9 @@ class Prover:
         self.by_head: Mapping[str, list[Rule]] = reasoner.theory.by_head
         if asked:
             self.by_head = {**self.by_head, **{rule.head.predicate: [rule] for rule in asked}}
-        self._stamps_are_rounds = reasoner.evaluator.stamps_are_rounds and not scope.names
+        self._evaluator = reasoner.evaluator
         self._steps: dict[Fact, Step] = {}
+        self._has_rounds: dict[str, bool] = {}
         self._budget = MOST_SEARCHED
         self.is_shortest = True
 
@@ -49,7 +50,14 @@ class Prover:
 
     def _has_true_stamps(self, name: str) -> bool:
         """Whether its rounds are its depths, as when its rules need only stated facts and it."""
-        kin = self._theory.kin.get(name, ())
+        if name not in self._has_rounds:
+            self._has_rounds[name] = (
+                name in self._theory.kin and not self._scope.names and self._is_plain(name)
+            )
+        return self._has_rounds[name]
+
+    def _is_plain(self, name: str) -> bool:
+        kin = self._theory.kin[name]
         used = {
             one.predicate
             for own in kin
@@ -60,12 +68,12 @@ class Prover:
         has_stated = any(
             self._database.store.count(given_name(own)) for own in kin if own[0] != "#"
         )
-        return self._stamps_are_rounds and is_plain and not has_stated
+        return self._evaluator.stamps_are_rounds(name) and is_plain and not has_stated
 
     def _matches(
         self, fact: Fact, stamped: frozenset[str] = frozenset()
     ) -> Iterator[tuple[Rule, list[Variable], np.ndarray, int]]:
-        """For each rule, its variables and their values. The last so many are `stamped` ones' stamps."""
+        """For each rule, its variables, their values, and how many stamps follow those."""
         for rule in self.by_head[fact[0]]:
             if (known := self._database.bound(rule.head.terms, fact[1])) is None:
                 continue

@@ -18,6 +18,7 @@ from whyso.reason.rules.language.syntax import (
     Total,
     Value,
     Variable,
+    is_named,
 )
 
 _BARE = re.compile(r"(?!not\Z)[a-z][A-Za-z0-9_]*")
@@ -73,14 +74,25 @@ def body_text(body: Sequence[Literal], name: Speller = _own_name) -> str:
     return ", ".join(literal_text(one, spell) for one in body if not isinstance(one, Aggregate))
 
 
+def pattern_of(program: Program, predicate: str, arity: int) -> str:
+    """With the variables of its sentence, or of the first head or action that has only those."""
+    told = (atom for atom, _ in program.sentences.values())
+    acted = (one.atom for rule in program.productions for one in rule.actions)
+    for atom in (*told, *(rule.head for rule in program.rules), *acted):
+        named = {one for one in atom.terms if isinstance(one, Variable) and is_named(one)}
+        if atom.predicate == predicate and len(named) == len(atom.terms) == arity:
+            return literal_text(atom)
+    return literal_text(Atom(predicate, tuple(Variable(f"X{at + 1}") for at in range(arity))))
+
+
 def as_written(rule: Rule) -> Speller:
     """Spells a variable that flattening made as what it stands for."""
     made: dict[Term, Any] = {
         one.result: f"the {one.function}" for one in rule.body if isinstance(one, Total)
     }
     for one in rule.body:
-        if is_definition(one):
-            made.setdefault(one[1], one[2])
+        if isinstance(one, Test) and is_definition(one):
+            made.setdefault(one.left, one.right)
 
     def spell(variable: Variable) -> str:
         meant = made.get(variable)
