@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
-import msgspec
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse
 
 from whyso.app.lab import rows, steps
+from whyso.app.lab.bodies import read_json
 from whyso.app.lab.visitors import Visitor, Visitors
 from whyso.app.server.guard import RefusalError, answer, cookie_name, read_body
 from whyso.display.text import clipped, printable
@@ -18,10 +18,8 @@ from whyso.examples.school import school_tables
 from whyso.tables.writing import as_csv
 
 MOST_UPLOAD_BYTES = 100 * 2**20
-_MOST_JSON_BYTES = 2**18
 # A report has scripts of its own, and gets an origin of its own to run them in.
 _REPORT_HEADERS = {"content-security-policy": "sandbox allow-scripts"}
-Given = TypeVar("Given")
 Listed = Literal["model", "batch"]
 Count = Annotated[int, Query(ge=0, le=steps.MOST_CELLS)]
 
@@ -94,7 +92,7 @@ def analyst_routes(visitors: Visitors) -> APIRouter:
 
     @router.post("/read/{stage}")
     async def read_again(request: Request, stage: Literal["table", "batch"]) -> Response:
-        visitor, reading = known(request), await _given(request, steps.Reading)
+        visitor, reading = known(request), await read_json(request, steps.Reading)
 
         def read() -> None:
             visitor.cancel()
@@ -106,7 +104,7 @@ def analyst_routes(visitors: Visitors) -> APIRouter:
 
     @router.post("/run/{stage}")
     async def run(request: Request, stage: Literal["audit", "model"]) -> Response:
-        visitor, aim = known(request), await _given(request, steps.Aim)
+        visitor, aim = known(request), await read_json(request, steps.Aim)
 
         def begin() -> None:
             visitor.place_of("table")
@@ -168,10 +166,3 @@ def _having(visitor: Visitor, stage: str, name: str) -> Path:
     if not (path := visitor.place_of(stage) / name).exists():
         raise RefusalError(404, "That step made no such file.")
     return path
-
-
-async def _given(request: Request, kind: type[Given]) -> Given:
-    try:
-        return msgspec.json.decode(await read_body(request, _MOST_JSON_BYTES), type=kind)
-    except (ValueError, RecursionError) as error:
-        raise RefusalError(422, f"The request cannot be read: {error}.") from None

@@ -1,6 +1,5 @@
 """The lab's pages, and the route that runs an experiment."""
 
-import asyncio
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -14,9 +13,12 @@ from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
 from whyso.app.lab.analyst import MOST_UPLOAD_BYTES, analyst_routes
-from whyso.app.lab.catalogue import TOPICS, experiments
+from whyso.app.lab.catalogue import PAGES, TOPICS, experiments
 from whyso.app.lab.controls import MOST_POINTS
 from whyso.app.lab.experiment import Experiment, as_json
+from whyso.app.lab.rules.routes import rules_routes
+from whyso.app.lab.rules.starters import starters, tables_of
+from whyso.app.lab.turns import Turns
 from whyso.app.lab.visitors import Visitors
 from whyso.app.server.guard import RefusalError, answer, new_app
 from whyso.core.errors import WhysoError
@@ -24,15 +26,13 @@ from whyso.core.threads import libraries_alone
 from whyso.display.charts import PALETTE
 from whyso.display.page import render_page
 
-_AT_ONCE = 2  # Experiments share the interpreter, so more would only slow each other.
-_MOST_WAITING = 400
 _REMEMBERED = 128
 _POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:"
 
 
 def lab_app(token: str | None) -> FastAPI:
     folder = TemporaryDirectory(prefix="whyso-lab-")
-    visitors, turns, waiting = Visitors(Path(folder.name)), asyncio.Semaphore(_AT_ONCE), set[int]()
+    visitors, turns = Visitors(Path(folder.name)), Turns()
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -45,6 +45,7 @@ def lab_app(token: str | None) -> FastAPI:
 
     app = new_app(token, lifespan=lifespan)
     app.include_router(analyst_routes(visitors))
+    app.include_router(rules_routes(turns))
     app.mount("/static", StaticFiles(packages=[("whyso.app.lab", "static")]))
 
     def page(template: str, name: str = "") -> Response:
@@ -60,6 +61,10 @@ def lab_app(token: str | None) -> FastAPI:
     def project() -> Response:
         return page("project.html")
 
+    @app.get("/rules")
+    def rules() -> Response:
+        return page("rules.html")
+
     @app.get("/try/{name}")
     def experiment(name: str) -> Response:
         _experiment(name)
@@ -68,15 +73,10 @@ def lab_app(token: str | None) -> FastAPI:
     @app.get("/api/try/{name}")
     async def run(request: Request, name: str, thumbnail: bool = False) -> Response:
         found, link = _experiment(name), request.query_params
-        if found.missing or len(waiting) >= _MOST_WAITING:
-            raise RefusalError(503, found.missing or "The lab is too busy. Try again in a moment.")
+        if found.missing:
+            raise RefusalError(503, found.missing)
         settings = tuple((one.name, link[one.name]) for one in found.controls if one.name in link)
-        waiting.add(id(request))
-        try:
-            async with turns:
-                scene = await asyncio.to_thread(_played, name, settings, thumbnail)
-        finally:
-            waiting.remove(id(request))
+        scene = await turns.take(_played, name, settings, thumbnail)
         return Response(scene, media_type="application/json")
 
     @app.exception_handler(WhysoError)
@@ -115,11 +115,16 @@ def _page(template: str, name: str, token: str | None) -> str:
             "setup": as_json(setup | {"mostPoints": MOST_POINTS, "token": token}).decode(),
             "following": order[(order.index(name) + 1) % len(order)],
         }
+    elif template == "rules.html":
+        own["starters"] = {
+            key: one._asdict() | {"tables": list(tables_of(key))} for key, one in starters().items()
+        }
     return render_page(
         "whyso.app.lab",
         template,
         charts=False,
         topics=TOPICS,
+        pages=PAGES,
         experiments=every,
         palette=PALETTE,
         most_bytes=MOST_UPLOAD_BYTES,

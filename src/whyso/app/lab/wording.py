@@ -14,6 +14,7 @@ _CONTROLS = {
     r"give --time file-order": "choose the file's last rows under “Test on”",
     r"--(dates|sheet|encoding)\b": r"the \1 under “Read it another way”",
     r", with --like": "",
+    r"raise --(max-facts|time-limit)": "download the text, and run it with whyso rules",
 }
 
 

@@ -34,3 +34,27 @@ export async function ask(path, options) {
   if (response.ok) return found;
   throw new Error(typeof found.detail === "string" ? found.detail : "The lab could not do that.");
 }
+
+// What cannot be done comes back as `problem`.
+export const post = (path, body) => ask(path, { method: "POST", body: JSON.stringify(body) }).catch((error) => ({ problem: error.message }));
+
+// One run of `work` at a time. Calls made meanwhile go together in the next, and `work` can ask if one waits.
+export function inTurn(work) {
+  let isRunning = false, isWanted = false;
+  return async () => {
+    isWanted = true;
+    if (isRunning) return;
+    isRunning = true;
+    try {
+      while (isWanted) {
+        isWanted = false;
+        await work(() => isWanted);
+      }
+    } finally {
+      isRunning = false;
+    }
+  };
+}
+
+// One word of a POSIX shell.
+export const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;

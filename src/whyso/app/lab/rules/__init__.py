@@ -1,0 +1,1 @@
+"""The page for rules: edit them, unfold a proof, and consult."""
