@@ -22,6 +22,7 @@ AREAS = (
     "automl",
     "grouping",
     "labels",
+    "distilling",
     "command",
     "monitoring",
     "serving",

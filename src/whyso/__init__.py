@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from whyso.workflow.model import Model as Model
     from whyso.workflow.project import audit as audit
     from whyso.workflow.project import learn as learn
+    from whyso.workflow.rulebook.scoring import score_rules as score_rules
 
 __version__ = "0.2.0"
 
@@ -38,4 +39,5 @@ __all__, __getattr__, __dir__ = lazy_exports(
     Labelling="workflow.labels.outcome",
     audit="workflow.project",
     learn="workflow.project",
+    score_rules="workflow.rulebook.scoring",
 )

@@ -28,12 +28,17 @@ def evaluate(
     validation_score: float,
     slices: Sequence[str],
     by_reliance: Sequence[str],
+    classes: np.ndarray | None = None,
 ) -> Evaluation:
-    """At the test rows, `raw` is from a model that learned from the training rows alone."""
+    """At the test rows, `raw` is from a model that learned from the training rows alone.
+
+    `classes` are for what does not choose them by `decision`. -1 is a class that no row has.
+    """
     data, split, metric = plan.data, plan.split, headline_name(plan.data.loss)
 
     def scored(rows: np.ndarray) -> tuple[Predicted, Resamples, dict[str, Measured]]:
         predicted, draws = Predicted.of(raw[rows], decision, data.loss), resamples(plan, rows)
+        predicted = predicted if classes is None else predicted._replace(classes=classes[rows])
         return predicted, draws, measure(data.loss, data.y[rows], predicted, decision.costs, draws)
 
     parts = _new_and_returning(plan)
@@ -47,11 +52,11 @@ def evaluate(
     lead: Rows = "new" if split.kind == "group" else "all"
     if len(segments) == 2 and _clearly_differ(*segments):
         lead = segments[0].name
-    rows = parts.get(lead, split.test)
+    rows = scored_rows(plan, lead)
     predicted, draws, own = scored(rows)
 
     test, y, train = data.take(rows), data.y[rows], data.sample(split.train, _RULE_ROWS)
-    guess = _guess(data, split.train, len(rows), decision)
+    guess = one_guess(data, split.train, len(rows), decision)
     dumb = measure(data.loss, y, guess, decision.costs, draws)
     rule = best_rule(data.only(plan.inputs).take(train), test, decision.threshold)
     ruled = measure(data.loss, y, rule[1], decision.costs, draws) if rule else {}
@@ -74,7 +79,7 @@ def evaluate(
         )
     confusion = np.zeros((data.loss.n_classes,) * 2, int)
     if predicted.classes is not None:
-        np.add.at(confusion, (y.astype(int), predicted.classes), 1)
+        np.add.at(confusion, (y.astype(int), predicted.classes), predicted.classes >= 0)
     return Evaluation(
         metric=metric,
         score=scores[metric].value,
@@ -113,6 +118,10 @@ def resamples(plan: Plan, rows: np.ndarray, *, foreseeing: bool = True) -> Resam
     return Resamples(groupings, plan.data.seed, stretch=np.sqrt(1 + foreseeing))
 
 
+def scored_rows(plan: Plan, lead: Rows) -> np.ndarray:
+    return _new_and_returning(plan).get(lead, plan.split.test)
+
+
 def _new_and_returning(plan: Plan) -> dict[Rows, np.ndarray]:
     if plan.groups is None:
         return {}
@@ -129,7 +138,7 @@ def _clearly_differ(one: Segment, other: Segment) -> bool:
     return bool(upper.score - lower.score > 0.5 * margin)
 
 
-def _guess(data: Dataset, train: np.ndarray, n_rows: int, decision: Decision) -> Predicted:
+def one_guess(data: Dataset, train: np.ndarray, n_rows: int, decision: Decision) -> Predicted:
     """The same answer for every row: the average, or the commonest or cheapest class."""
     y = np.concatenate([data.y[train], np.arange(data.loss.n_classes)])
     raw = np.tile(data.loss.baseline(y), (n_rows, 1))

@@ -11,6 +11,19 @@ from whyso.tables.readings import Reading
 from whyso.workflow.card import Schema
 
 
+class RowError(DataError):
+    """A fault in one row. Its arguments are the table's name, the row from 0, and the fault."""
+
+    def __str__(self) -> str:
+        table, row, fault = self.args
+        return f"Row {row + 1:,} of {table}: {fault}"
+
+    def after(self, n_rows: int) -> "RowError":
+        """For a part of a table, which had so many rows before it."""
+        table, row, fault = self.args
+        return RowError(table, row + n_rows, fault)
+
+
 def id_columns(card: Schema, cells: Cells, typed: bool) -> dict[str, pl.Series]:
     """The table's id columns, unchanged. From a file, plain integers are integers."""
     numbers = {reading.name for reading in card.readings if reading.kind == "number"}

@@ -29,6 +29,8 @@ from whyso.workflow.row_ids import find_row, name_row, with_ids
 
 if TYPE_CHECKING:
     from whyso.workflow.monitoring.outcome import Monitoring
+    from whyso.workflow.rulebook.distilling import Distilled
+    from whyso.workflow.rulebook.overriding import Overrides
     from whyso.workflow.streaming import Written
 
 _BLOCK_CELLS = 2_000_000
@@ -75,11 +77,13 @@ class Scorer:
         dates: str | None = None,
         force: bool = False,
         numbered: bool = False,
+        rules: object = None,
     ) -> pl.DataFrame:
         """A row for each of `table`'s: its ids, the prediction, and a `flag` if a cell was odd.
 
         `reasons` adds that many of each row's strongest reasons. `force` goes on though a column
         has changed unit or gone blank. `numbered` adds `row`, from 1, where there are no ids.
+        `rules`, a path or their text, may override it: see docs/rules-and-models.md.
         """
         if reasons < 0:
             raise OptionError(f"reasons is {reasons}. Give 0 or more.")
@@ -96,6 +100,8 @@ class Scorer:
                 batch.columns, X, classes, min(reasons, len(self.card.features.encoders))
             )
         found["flag"] = batch.flags
+        if rules is not None:
+            found = self._overrides(rules, cells, join, dates, scored).applied(found)
         return with_ids(
             self.card, cells, found, typed=not isinstance(table, pl.DataFrame), numbered=numbered
         )
@@ -128,12 +134,16 @@ class Scorer:
         name: str | None = None,
         join: Sides = (),
         dates: str | None = None,
+        rules: object = None,
     ) -> Why:
         """The reason for one row's prediction. Give its place from 0, or its `id`.
 
         With `change`, it is a small change to those columns that would flip the decision, or that
         would bring the prediction `to` a label or a number. `name` is what to call the row.
+        With `rules`, it is their proof, which goes on into the model's reason.
         """
+        if rules is not None and (change or to is not None):
+            raise OptionError("--change searches the model alone. Leave out --rules.")
         cells = read_cells(table)
         row = find_row(self.card, cells, row, id)
         alone = replace(cells, frame=cells.frame.slice(row, 1))
@@ -154,7 +164,32 @@ class Scorer:
             return what_would_change(
                 self, whole, dates, name, one_or_many(change), to, scored, others
             )
-        return self.explain(batch, scored, name, row=row, ids=ids)
+        reason = self.explain(batch, scored, name, row=row, ids=ids)
+        if rules is None:
+            return reason
+        every = self.score(read_batch(self.card, cells, one_or_many(join), dates).columns)
+        return self._overrides(rules, cells, join, dates, every).why(row, name, reason)
+
+    def rules(
+        self,
+        table: TableSource | Cells,
+        *,
+        most: int = 10,
+        join: Sides = (),
+        dates: str | None = None,
+    ) -> "Distilled":
+        """At most `most` rules that imitate it, fitted on some of `table`, tested on the rest."""
+        from whyso.workflow.rulebook.distilling import distil
+
+        return distil(self, table, most, join, dates)
+
+    def _overrides(
+        self, rules: object, cells: Cells, join: Sides, dates: str | None, scored: Scored
+    ) -> "Overrides":
+        from whyso.workflow.rulebook.overriding import Overrides
+
+        whole = with_side_tables(self.card, cells, one_or_many(join))[0]
+        return Overrides(self.card, rules, whole, scored, dates)
 
     def monitor(self, table: TableSource | Cells, **options: Any) -> "Monitoring":
         """Compare new rows with those that it learned from. See its `alarms`.

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -24,7 +25,7 @@ from whyso.tables.writing import check_table_path, is_ascii, write_parts
 from whyso.workflow.batch import check_batch, read_batch
 from whyso.workflow.decisions import places, ranks
 from whyso.workflow.options import one_or_many
-from whyso.workflow.row_ids import id_columns
+from whyso.workflow.row_ids import RowError, id_columns
 
 _CHECKED_ROWS = 20_000
 _HELD_BYTES = 50 * 2**20  # Later parts wait on the disk.
@@ -35,6 +36,7 @@ class Written:
     rows: int = 0
     rows_with_odd_cells: int = 0
     first_flag: str | None = None
+    overridden: int = 0  # By rules.
     warnings: list[str] = field(default_factory=list)  # Of the reader.
 
 
@@ -52,6 +54,10 @@ class Predictions:
         if numbered and not id_columns(self._model.card, cells, typed=False):
             frame = frame.with_columns(pl.col("row") + written.rows)
         written.rows += frame.height
+        if by := [
+            name for name in frame.columns if name in ("overridden_by", "overridden_by_whyso")
+        ]:
+            written.overridden += frame[by[-1]].count()
         written.rows_with_odd_cells += len(flags)
         written.first_flag = written.first_flag or next(iter(flags.head(1)), None)
         written.warnings += [one for one in cells.warnings if one not in written.warnings]
@@ -110,6 +116,7 @@ def predictions(
     dates: str | None = None,
     force: bool = False,
     numbered: bool = False,
+    rules: object = None,
     encoding: str | None = None,
     sheet: str | None = None,
     workers: int | None = None,
@@ -118,10 +125,17 @@ def predictions(
     """`model` may also be a clustering. `drafts` is the folder in which parts may wait."""
     sides = [read_cells(side) for side in one_or_many(join)]
     parts = parts_of(table, model.columns, encoding=encoding, sheet=sheet)
+    ruled = {}
+    if rules is not None:
+        from whyso.workflow.rulebook.overriding import checked_book
+
+        ruled["rules"] = book = checked_book(model.card, rules)
+        if model.card.decision.capacity or not book.is_row_by_row:  # Other rows have a say.
+            parts = iter([partial(read_cells, read_cells(table, encoding=encoding, sheet=sheet))])
     first = list(islice(parts, 2))
     is_whole = len(first) == 1
     checks_last = not (force or is_whole)  # On rows drawn from all the parts.
-    options = {"reasons": reasons, "join": sides, "dates": dates, "numbered": numbered}
+    options = {"reasons": reasons, "join": sides, "dates": dates, "numbered": numbered, **ruled}
     options["force"] = force or not is_whole
     with TemporaryDirectory(prefix=".whyso-", dir=drafts) as folder:
         found, checked = Predictions(model, Path(folder)), None
@@ -131,7 +145,10 @@ def predictions(
                 (*shared, part, place, checks_last)
                 for place, part in enumerate(chain(first, parts))
             )
-            for frame, cells, draw in filter(None, crew.each(_predict_part, jobs)):
+            for done in filter(None, crew.each(_predict_part, jobs)):
+                if isinstance(done, RowError):
+                    raise done.after(found.written.rows)
+                frame, cells, draw = done
                 found.add(frame, cells, numbered)
                 checked = checked.merged(draw, _CHECKED_ROWS) if checked and draw else draw
                 watcher().advanced("Predicting", found.written.rows, None)
@@ -145,19 +162,27 @@ def predictions(
 
 def _predict_part(
     model: Any, options: dict[str, Any], part: Part, place: int, draws: bool
-) -> tuple[pl.DataFrame, Cells, Draw | None] | None:
+) -> tuple[pl.DataFrame, Cells, Draw | None] | RowError | None:
     cells = part()
     if cells.frame.is_empty():
         return None
     header = replace(cells, frame=cells.frame.clear())
     draw = Draw.of(cells.frame, place, _CHECKED_ROWS) if draws else None
-    return model.predict(cells, **options), header, draw
+    try:
+        return model.predict(cells, **options), header, draw
+    except RowError as error:  # Only the caller knows how many rows came before.
+        return error
 
 
 def write_predictions(
     model: Any, table: TableSource, out: StrPath, inputs: Iterable[StrPath] = (), **options: Any
 ) -> Written:
     inputs = [*inputs, *input_files([table, *one_or_many(options.get("join", ()))])]
+    if options.get("rules") is not None:
+        from whyso.workflow.rulebook.book import Book
+
+        options["rules"] = book = Book.of(options["rules"])
+        inputs += [book.name, *book.side_files]
     check_table_path(out, inputs)
     target = Path(out).expanduser()
     drafts = None if target.exists() and not target.is_file() else target.resolve().parent

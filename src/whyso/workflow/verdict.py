@@ -139,11 +139,11 @@ def decision_sentence(card: Card) -> str:
     return f"A row is flagged from a risk of {cut}."
 
 
-def metric_text(card: Predicting, metric: str, value: float | None) -> str:
+def metric_text(card: Predicting | Target, metric: str, value: float | None) -> str:
     if value is None:
         return "–"
     if metric in ("MAE", "RMSE", "quantile loss"):
-        return figure(value, card.target.unit)
+        return figure(value, (card if isinstance(card, Target) else card.target).unit)
     if metric == "cost":
         return figure(value)
     return score_text(value) if metric in ("AUC", "R²", "log loss") else percent(value)

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from whyso import __version__
-from whyso.app.cli import examples, lab, rules, shipping, tabular, unlabelled
+from whyso.app.cli import examples, lab, rule_models, rules, shipping, tabular, unlabelled
 from whyso.app.cli.terminal import BAD_INPUT, OUR_FAULT, STOPPED, complain
 from whyso.core.errors import LimitError, WhysoError
 
@@ -38,6 +38,8 @@ for command in (
     examples.example,
 ):
     app.command(command.__name__.rstrip("_"))(command)
+rules.group.command()(rule_models.learn)
+rules.group.command("test")(rule_models.score)
 app.add_typer(rules.group, name="rules")
 
 

@@ -28,11 +28,17 @@ if TYPE_CHECKING:
     from whyso.workflow.card import Card
 
 _REASONS_SHOWN = 8
+_PROOF_DEPTH = 20
 _REMARKS = {
     "log-odds": "Points are the exact contributions to the log-odds, rescaled in proportion.",
     "log": "Amounts are the exact contributions to the logarithm, rescaled in proportion.",
     "change": "This is what the model would say, which need not be what would happen.",
 }
+
+Overriding = Annotated[
+    str | None,
+    option("FILE", "Rules that read each row and its prediction, and may override it.", "--rules"),
+]
 
 
 def learn(
@@ -200,6 +206,7 @@ def predict(
         Path | None, option("FILE", ".csv, .tsv, .xlsx, .parquet or .jsonl. Default: print CSV.")
     ] = None,
     reasons: Annotated[int, option("N", "How many reasons to give for each row. Default: 3.")] = 3,
+    rules: Overriding = None,
     join: given.Joins = None,
     force: Annotated[
         bool, typer.Option("--force", help="Go on though a column has changed unit or gone blank.")
@@ -215,19 +222,22 @@ def predict(
 
     \b
     Example: whyso predict students.whyso next_year.csv --out at_risk.xlsx
+             whyso predict students.whyso next_year.csv --rules policy.lp
     """
     from whyso.tables.writing import as_csv
+    from whyso.workflow.loading import load_scorer
     from whyso.workflow.streaming import predictions, write_predictions
 
     options: dict[str, Any] = {
         "reasons": reasons, "join": join or (), "dates": dates, "force": force, "numbered": True,
         "encoding": encoding, "sheet": sheet, "workers": workers, "scheduler": scheduler,
+        "rules": rules,
     }  # fmt: skip
     listed: list[dict[str, Any]] = []
     frames: Iterable[Any] = ()
     with ExitStack() as stack:
         with progress():
-            loaded = whyso.load(model)
+            loaded = whyso.load(model) if rules is None else load_scorer(model, "--rules")
             if out:
                 written = write_predictions(loaded, table, out, [model], **options)
             else:
@@ -240,6 +250,10 @@ def predict(
                 f"Odd cells are named in the column 'flag', in {counted(odd)}. The first: "
                 f"{written.first_flag}."
             )
+        if rules is not None and not as_json:
+            complain(
+                f"Rules overrode the model in {written.overridden:,} of {counted(written.rows)}."
+            )
         for place, frame in enumerate(frames):
             if as_json:
                 listed += frame.to_dicts()
@@ -247,7 +261,8 @@ def predict(
                 write(as_csv(frame, header=not place))
     if as_json:
         rows = {"out": out} if out else {"predictions": listed}
-        say_json({"rows": written.rows, "rows_with_odd_cells": odd, **rows})
+        ruled = {} if rules is None else {"overridden": written.overridden}
+        say_json({"rows": written.rows, "rows_with_odd_cells": odd, **ruled, **rows})
     elif out:
         say(f"Wrote {counted(written.rows, 'prediction', 'predictions')} to {out}")
 
@@ -268,6 +283,7 @@ def why(
     to: Annotated[
         str | None, option("VALUE", "With --change: the label or number to reach.")
     ] = None,
+    rules: Overriding = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Show every column, not only the strongest.")
     ] = False,
@@ -287,13 +303,15 @@ def why(
     from whyso.workflow.loading import load_scorer
 
     changing: dict[str, Any] = {"change": change or (), "to": to} if change or to else {}
+    ruled = {} if rules is None else {"rules": rules}
     with progress():
-        loaded = load_scorer(model, "--change") if changing else whyso.load(model)
+        purpose = "--change" if changing else "--rules"
+        loaded = load_scorer(model, purpose) if changing or ruled else whyso.load(model)
         cells, place = (
             read_cells(table, encoding=encoding, sheet=sheet),
             None if row is None else row - 1,
         )
-        reason = loaded.why(cells, place, id=id, join=join or (), dates=dates, **changing)
+        reason = loaded.why(cells, place, id=id, join=join or (), dates=dates, **changing, **ruled)
     if as_json:
         say_json(reason.to_dict())
     else:
@@ -301,6 +319,7 @@ def why(
             reason,
             max_children=10**6 if everything or changing else _REASONS_SHOWN,
             max_claims=10**6,
+            **({"max_depth": _PROOF_DEPTH} if ruled else {}),
         )
         if remark := _REMARKS.get(str(reason.data.get("scale", reason.kind))):
             say(remark)
