@@ -1,7 +1,6 @@
 """The rules page: its routes, and one visit in a real browser."""
 
 import json
-import sys
 
 import pytest
 from playwright.sync_api import expect
@@ -121,16 +120,9 @@ def test_runaway_work_is_stopped(call, monkeypatch):
         "and run it with whyso rules"
         in call("run", rules="n(1..999). p :- n(A), n(B), n(C), A+B+C < 0.")["problem"]
     )
-    monkeypatch.setattr(draft, "MOST_SECONDS", 60)
-    monkeypatch.setattr(routes, "MOST_REQUEST_SECONDS", 0.1)
-    assert "the lab's limit" in call("consult", rules=slow, question="p")["problem"]
-
-
-def test_a_deadline_leaves_a_debugger_as_it_was():
-    before = sys.gettrace()
-    with routes.deadline(1):
-        assert sys.gettrace() is not before
-    assert sys.gettrace() is before
+    assert "after 0.05 s" in call("consult", rules=slow, question="p")["problem"]
+    monkeypatch.setattr(routes, "MOST_REQUEST_SECONDS", -1)
+    assert "the lab's limit" in call("run", rules="a(1).")["problem"]
 
 
 def test_a_consultation_takes_values_and_refuses_what_is_none(call):

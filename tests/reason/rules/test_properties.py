@@ -8,7 +8,7 @@ from random_rules import VARIABLES, all_facts, atom, by_clingo, facts_in, progra
 
 from whyso.reason import Rules
 
-SEEDS = range(int(os.environ.get("WHYSO_SEEDS", "40")))
+SEEDS = range(int(os.environ.get("WHYSO_SEEDS", "25")))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -20,7 +20,7 @@ from whyso.app.cli.terminal import (
     say_table,
     say_why,
 )
-from whyso.core.errors import OptionError
+from whyso.core.errors import LimitError, OptionError
 from whyso.core.result import Result
 from whyso.core.why import Why
 from whyso.display.text import counted, printable
@@ -38,6 +38,7 @@ group = typer.Typer(
     rich_markup_mode=None,
 )
 _ROWS_SHOWN = 20
+_UNFINISHED = "It was stopped after {firings:,} firings, with rules still to fire."
 _EXITS = {"solved": 0, "impossible": ANSWER_IS_NO, "stopped": STOPPED}
 
 File = Annotated[str, typer.Argument(help="The rules, in Datalog; - is standard input.")]
@@ -111,6 +112,10 @@ def _loaded(context: typer.Context) -> "Rules":
         rules.retract(fact)
     for fact in options.get("added") or ():
         rules.add(fact, source="given with --add")
+    if rules.has_productions and context.info_name in ("ask", "why", "why-not"):
+        fired = rules.run(show=()).unless_interrupted()
+        if fired.status == "stopped":
+            raise LimitError(_UNFINISHED.format(**fired.stats))
     return rules
 
 
@@ -218,9 +223,7 @@ def run(
             if frame.height and frame.columns != ["holds"]:
                 _say_frame(frame, everything)
     if result.status == "stopped":
-        complain(
-            f"It was stopped after {result.stats['firings']:,} firings, with rules still to fire."
-        )
+        complain(_UNFINISHED.format(**result.stats))
     _finish(result, None, False)
 
 

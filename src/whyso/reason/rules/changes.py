@@ -71,7 +71,7 @@ class Change:
 @contextmanager
 def changing(reasoner: Reasoner, wording: Wording) -> Iterator[Change]:
     """Around a change of stated facts. What has not been concluded is worked out only if read."""
-    reasoner.tidy()
+    reasoner.begin()
     change, store, evaluator = Change(wording), reasoner.database.store, reasoner.evaluator
     if not evaluator.is_complete:
         before = reasoner.stated.moment()

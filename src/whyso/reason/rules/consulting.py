@@ -65,6 +65,7 @@ class Consultation:
         self._advance()
 
     def _advance(self) -> None:
+        self._reasoner.begin()
         try:
             self._need = Inquiry(self._reasoner, self._goal, self._answered).need(self._first)
         except RecursionError:
@@ -159,6 +160,7 @@ class Consultation:
     def _state(self, name: str, codes: Sequence[int | None], values: Sequence[Any]) -> None:
         given = iter(coded([tuple(values)], self._reasoner.database.values, 0)[0].tolist())
         row = np.array([[next(given) if code is None else code for code in codes]], np.int32)
+        self._reasoner.begin()
         with self._reasoner.evaluator.changing():
             self._reasoner.stated.add(Batch(name, row, Source("your answer")))
 

@@ -53,6 +53,7 @@ class Reader:
         return _batches(self._facts, values, stated, Source(self._theory.program.name, "line"))
 
     def text(self, text: str, values: Values, stated: Stated, source: Source) -> Iterator[Batch]:
+        text += "." * ("\n" not in text and text.strip()[-1:] not in ".")
         program, facts = parse_program(text, source.name if source.unit else "the facts")
         if (
             program.rules

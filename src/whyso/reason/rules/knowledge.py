@@ -36,7 +36,7 @@ class Rules:
 
     `name` is what reasons and errors call the text. `#facts` and `#table` read from `folder`;
     with None they are refused, which suits text from a stranger. Work stops with a `LimitError`
-    at `max_facts` conclusions, or when one piece of it takes `time_limit` seconds.
+    at `max_facts` conclusions, or when one call has taken `time_limit` seconds.
 
     `facts` and `tables` map predicates to what `add` and `add_table` take, in place of any file
     that the text names for them. The name "" stands for the text's first `#table`.
@@ -126,6 +126,11 @@ class Rules:
     def predicates(self) -> dict[str, int]:
         """Each one's number of arguments."""
         return dict(self._reasoner.stated.arities)
+
+    @property
+    def has_productions(self) -> bool:
+        """Only `run` fires them."""
+        return bool(self._theory.program.productions)
 
     @property
     def conditions(self) -> list[str]:
@@ -240,6 +245,12 @@ class Rules:
         goal = self._consistent(question)
         return len(self._reasoner.answers(goal, self._reasoner.scope(goal))) > 0
 
+    def facts(self, predicate: str) -> dict[str, str | None]:
+        """Each of its facts as a program would spell it, in order, with its flag or None."""
+        return outcomes.listed(
+            self._reasoner, self._question(self.pattern(predicate)), self._wording
+        )
+
     def undecided(self, question: str) -> pl.DataFrame:
         """What is no answer now, and could be one if the blank cells were filled."""
         return outcomes.undecided(self._reasoner, self._consistent(question))
@@ -266,7 +277,7 @@ class Rules:
         `steps` records the firings. The status is "impossible" if a constraint is broken.
         """
         self._check_spelling()
-        shown = [*(show or self._theory.program.shown or self._theory.outputs)]
+        shown = self._theory.program.shown or self._theory.outputs if show is None else show
         for name in shown:
             self.pattern(name)
         firings = Firings(self._reasoner, self._wording, self._functions, self._fired, max_firings)
@@ -285,6 +296,7 @@ class Rules:
     def check(self) -> Result[list[str]]:
         """Raise any mistake. The answer lists what is merely odd; the status is as for `run`."""
         self._check_spelling()
+        self._reasoner.begin()
         return outcomes.checked_over(self._reasoner, self._wording)
 
     def pattern(self, predicate: str) -> str:
@@ -294,7 +306,7 @@ class Rules:
         return pattern_of(self._theory.program, predicate, arity)
 
     def _question(self, text: str) -> Question:
-        self._reasoner.tidy()
+        self._reasoner.begin()
         question = question_of(self._theory, text)
         for atom in atoms_in(question.written):
             self._check_known(atom)

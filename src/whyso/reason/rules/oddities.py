@@ -36,9 +36,10 @@ def _lone_variables(rule: Rule) -> Iterator[str]:
 
 
 def _unseen_values(reasoner: Reasoner, rule: Rule) -> Iterator[str]:
-    store, values = reasoner.database.store, reasoner.database.values
+    theory, store, values = reasoner.theory, reasoner.database.store, reasoner.database.values
     for atom in atoms_in(rule.body):
-        if atom.predicate in reasoner.theory.by_head or not store.count(atom.predicate):
+        can_come = atom.predicate in theory.program.questions or atom.predicate in theory.outputs
+        if can_come or not store.count(atom.predicate):
             continue
         for place, term in enumerate(atom.terms):
             if isinstance(term, str) and values.code(term) not in (

@@ -24,14 +24,32 @@ FLAG = "flag"
 
 def answered(reasoner: Reasoner, question: Question, scope: Scope) -> pl.DataFrame:
     frame = _frame(reasoner, question, answers := reasoner.answers(question, scope))
+    return (
+        frame
+        if (flags := _flags(reasoner, question, answers)) is None
+        else frame.with_columns(flags)
+    )
+
+
+def listed(reasoner: Reasoner, question: Question, wording: Wording) -> dict[str, str | None]:
+    answers = reasoner.answers(question, reasoner.scope(question, "forward"))
+    rows, flags = answers.tolist(), _flags(reasoner, question, answers)
+    pairs = zip(rows, [None] * len(rows) if flags is None else flags, strict=True)
+    rank = reasoner.database.values.rank
+    return {
+        wording.atom(str(question.body[0][0]), row): flag
+        for row, flag in sorted(pairs, key=lambda pair: rank(pair[0]))
+    }
+
+
+def _flags(reasoner: Reasoner, question: Question, answers: np.ndarray) -> pl.Series | None:
     if not (len(answers) and reasoner.has_blanks):
-        return frame
+        return None
     answers, sure = answers.copy(), reasoner.doubted(question, "sure")
     if sure is None or (is_sure := among(answers, sure)).all():
-        return frame
+        return None
     cause = "a blank cell" if reasoner.stated.blanks else "arithmetic with no value"
-    flags = pl.when(pl.Series(~is_sure)).then(pl.lit(f"rests on {cause}"))
-    return frame.with_columns(flags.alias(FLAG))
+    return pl.Series(FLAG, [f"rests on {cause}", None]).gather(is_sure.astype(np.uint8))
 
 
 def undecided(reasoner: Reasoner, question: Question) -> pl.DataFrame:
@@ -54,6 +72,7 @@ def asked(reasoner: Reasoner, question: Question, wording: Wording) -> Result[pl
     stats = {"seconds": perf_counter() - started, "answers": len(frame), "concluded": scope.derived}
 
     def why() -> Why:
+        reasoner.begin()
         then = reasoner if reasoner.stated.is_still(moment) else reasoner.at(moment)
         return explained(then, question, wording)
 
@@ -65,6 +84,7 @@ def ran(
 ) -> Result[dict[str, pl.DataFrame]]:
     started, theory = perf_counter(), reasoner.theory
     run = run_in_slices(firings, "Firing rules", time_limit=reasoner.database.limits.seconds)
+    reasoner.begin()
     patterns = {
         name: pattern_of(theory.program, name, reasoner.stated.arities[name]) for name in shown
     }
@@ -93,7 +113,11 @@ def ran(
         why = Why(f"The rules give {facts}.", "run", data, counts)
     broken = contradiction(reasoner, wording)
     status: Status = "stopped" if stats["stopped_by"] else "impossible" if broken else "solved"
-    return Result(answer, status, stats, lambda: broken or why, tuple(firings.record))
+    if broken:
+        why = Why(
+            broken.claim, broken.kind, broken.data, [*broken.because, *[why] * (firings.done > 0)]
+        )
+    return Result(answer, status, stats, lambda: why, tuple(firings.record))
 
 
 def checked_over(reasoner: Reasoner, wording: Wording) -> Result[list[str]]:

@@ -59,6 +59,7 @@ class Firings:
                 raise self._program.error(
                     atom.line, f"No function is registered as {atom.predicate}. {hint}"
                 )
+        reasoner.begin()
         self._match_anew(lambda production: True)
 
     def _match_anew(self, chosen: Callable[[Production], bool]) -> None:
@@ -73,16 +74,8 @@ class Firings:
 
     def _sorted(self, rows: np.ndarray) -> list[Match]:
         """By their values, so that the order of the facts never matters."""
-        value = self._reasoner.database.values.value
-
-        def key(match: Match) -> list[tuple[int, Any]]:
-            return [
-                (2, 0) if one is None else (isinstance(one, str), one) for one in map(value, match)
-            ]
-
-        return sorted(
-            map(tuple, rows.tolist()), key=key, reverse=self._program.strategy == "recency"
-        )
+        rank, is_backward = self._reasoner.database.values.rank, self._program.strategy == "recency"
+        return sorted(map(tuple, rows.tolist()), key=rank, reverse=is_backward)
 
     def advance(self, units: int) -> bool:
         for _ in range(units):
@@ -154,7 +147,7 @@ class Firings:
 
     def _change(self, acts: list[tuple[str, str, tuple[Any, ...]]], source: Source) -> None:
         reasoner = self._reasoner
-        reasoner.tidy()
+        reasoner.begin()
         home, database = reasoner.theory.home, reasoner.database
         gone = [
             (home(what), database.fitting(home(what), codes).copy())
@@ -177,6 +170,7 @@ class Firings:
     def _call(self, name: str, codes: Match) -> None:
         before = self._reasoner.stated.moment()
         self._functions[name](*map(self._wording.data, codes))
+        self._reasoner.begin()
         if not self._reasoner.stated.is_still(before):  # The function changed the facts itself.
             self._match_anew(lambda production: True)
 

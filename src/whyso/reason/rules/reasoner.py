@@ -1,6 +1,6 @@
 """One body of knowledge at work: its conclusions kept current, and its questions answered."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import lru_cache
@@ -80,13 +80,15 @@ class Reasoner:
         other = copy(self)
         other.database, other._aside, other.trial = Database(), {}, None
         other.database.values, other.database.limits = self.database.values, self.database.limits
+        other.database.start_clock()
         other.stated = self.stated.on(other.database.store)
         other.stated.recall(moment)
         other.evaluator = Evaluator(other.database, self.theory.rules)
         return other
 
-    def tidy(self) -> None:
-        """Start again once most records are of facts that have gone."""
+    def begin(self) -> None:
+        """Before each request: start its clock, and drop the facts that have gone, if most have."""
+        self.database.start_clock()
         gone = self.database.store.heap[words.WITHDRAWN]
         is_worn = gone > _SPARE_RECORDS and gone > 2 * (
             self.stated.n_facts + self.evaluator.n_facts
@@ -104,29 +106,45 @@ class Reasoner:
         return Scope(self.database, {})
 
     def scope(self, question: Question, way: str | None = None) -> Scope:
-        """`way` is forward or backward. Without it, whichever promises to be less work."""
-        needed = [name for rule in question.rules for name, _ in uses(rule)]
-        if way == "forward" or (way is None and self._goes_forward(question, needed)):
-            scope = self.forward(needed)
-            return scope if len(question.rules) == 1 else self._backward(question, None, [])
-        return self._backward(question, None, self.theory.rules)
+        """`way` is forward or backward. Without it, whichever promises to be less work.
 
-    def _goes_forward(self, question: Question, needed: Sequence[str]) -> bool:
-        if self.evaluator.is_complete or not self.evaluator.stale(
-            names := reached(self.theory.graph, needed)
+        With no value to start from, going backward can only leave out other predicates.
+        """
+        needed = (
+            reached(self.theory.graph, _used(question))
+            if way or not self.evaluator.is_complete
+            else {}
+        )
+        if (
+            way != "forward"
+            and (way or not self._is_at_hand(needed))
+            and self._is_narrow(question, needed)
         ):
+            return self._backward(question, None, self.theory.rules)
+        scope = (
+            self.forward(needed) if len(question.rules) == 1 else self._backward(question, None, [])
+        )
+        own = (name for name in needed if name in self.theory.by_head and name[0] != "#")
+        return scope._replace(derived=sum(map(self.database.store.count, own)))
+
+    def _is_at_hand(self, names: Collection[str]) -> bool:
+        """Or was soon concluded. Each question that goes backward earns a longer try."""
+        if not self.evaluator.stale(names):
             return True
         if self.stated.n_facts <= self._allowance > 2 * self._refused:
             with suppress(LimitError):
-                self.forward(needed, self.evaluator.n_facts + self._allowance)
+                self.forward(names, self.evaluator.n_facts + self._allowance)
                 return True
             self._refused = self._allowance
+        return False
+
+    def _is_narrow(self, question: Question, names: Iterable[str]) -> bool:
         by_head = self.theory.by_head
         calls = (
             atom for name in names for rule in by_head.get(name, ()) for atom in atoms_in(rule.body)
         )
         recursive = (atom for atom in calls if atom.predicate in self.database.large)
-        return not (
+        return bool(
             question.given
             or any(not isinstance(term, Variable) for atom in recursive for term in atom.terms)
         )
@@ -198,9 +216,7 @@ class Reasoner:
         tag = str(len(self._aside))
         *members, last = question.rules
         store.relation(seed := f"#seed{tag}", len(given))
-        needed = reached(
-            self.theory.graph, [name for rule in question.rules for name, _ in uses(rule)]
-        )
+        needed = reached(self.theory.graph, _used(question))
         rules = [rule for rule in theory if rule.head.predicate in needed]
         rules += [*members, last._replace(body=(Atom(seed, given), *last.body))]
         if kind:
@@ -209,7 +225,11 @@ class Reasoner:
                 return None
             rules, goal = rules + doubts.rules, f"#{kind} {ANSWER}"
         program = demanded(rules, goal, len(given), tag, self.theory.by_head)
-        return program, Evaluator(self.database, program.rules)
+        return program, Evaluator(self.database, program.rules, narrow=True)
+
+
+def _used(question: Question) -> list[str]:
+    return [name for rule in question.rules for name, _ in uses(rule)]
 
 
 @lru_cache(maxsize=16)

@@ -10,7 +10,7 @@ from whyso.reason.rules.language.parsing import parse_program
 MOST_CHARACTERS = 50_000
 MOST_FACTS = 20_000
 MOST_FIRINGS = 300
-MOST_SECONDS = 1.0  # For one piece of reasoning.
+MOST_SECONDS = 1.0  # For one call of the engine.
 
 
 class Draft(msgspec.Struct):

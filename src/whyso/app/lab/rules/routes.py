@@ -1,11 +1,10 @@
 """The routes of the rules page. Each request brings the whole text, so nothing is kept here."""
 
 import re
-import threading
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache, partial
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice, starmap
+from time import monotonic
 from typing import Any, Literal
 
 import polars as pl
@@ -14,9 +13,7 @@ from fastapi import APIRouter, Request, Response
 from whyso.app.lab.bodies import read_json
 from whyso.app.lab.experiment import as_json
 from whyso.app.lab.rules.draft import MOST_CHARACTERS, MOST_FIRINGS, Draft
-from whyso.app.lab.rules.listing import listed
-from whyso.app.lab.rules.starters import starters
-from whyso.app.lab.turns import Turns, deadline
+from whyso.app.lab.turns import Turns
 from whyso.app.lab.wording import for_the_page
 from whyso.core.errors import LimitError, OptionError, WhysoError
 from whyso.core.result import Result
@@ -26,7 +23,7 @@ from whyso.reason import ContradictionError, Rules
 MOST_LISTED = 250
 MOST_REQUEST_SECONDS = 3.0
 _PLACE = re.compile(r"(?:Line (\d+) of|In) the (rules|facts)\b|It was stopped .*?on line (\d+)")
-_compiling = threading.Lock()
+_BLANK = re.compile(r'("(?:[^"\\]|\\.)*")|(?<=[( ])blank(?=[,)])')
 Reply = dict[str, Any]
 
 
@@ -45,11 +42,8 @@ def rules_routes(turns: Turns) -> APIRouter:
 
 def _replied(verb: str, draft: Draft) -> bytes:
     """A mistake is an everyday answer here, since most of what is typed is unfinished."""
-    with _compiling:
-        _compile()
     try:
-        with deadline(MOST_REQUEST_SECONDS):
-            return as_json(_VERBS[verb](draft))
+        return as_json(_VERBS[verb](draft))
     except WhysoError as error:
         problem: Reply = {"problem": for_the_page(str(error))}
         if isinstance(error, ContradictionError):
@@ -59,29 +53,40 @@ def _replied(verb: str, draft: Draft) -> bytes:
         return as_json(problem)
 
 
-@cache
-def _compile() -> None:
-    """So that the engine's very first run does not count against anyone's time."""
-    for name, one in starters().items():
-        for _ in range(10):  # Each try that runs out of time has compiled something.
-            with suppress(LimitError):
-                _run(Draft(one.rules, one.facts, name))
-                break
-
-
 def _fired(draft: Draft, facts: str | None = None) -> tuple[Rules, Result[dict[str, pl.DataFrame]]]:
     rules = draft.loaded(facts)
     return rules, rules.run(max_firings=MOST_FIRINGS)
 
 
-def _every_fact(rules: Rules, source: str) -> dict[str, dict[str, str | None]]:
-    frames = rules.run(show=list(rules.predicates), max_firings=0).answer
-    return {name: listed(rules, name, frame, source) for name, frame in frames.items()}
+def _every_fact(rules: Rules) -> dict[str, dict[str, str | None]]:
+    return {
+        name: dict(starmap(_askable, rules.facts(name).items()))
+        for name in _in_time(rules.predicates)
+    }
+
+
+def _askable(fact: str, flag: str | None) -> tuple[str, str | None]:
+    """A question spells a blank as _."""
+    spelt = _BLANK.sub(lambda found: found[1] or "_", fact)
+    return spelt, flag if spelt == fact else "has a blank cell"
+
+
+def _in_time(items: Iterable[str]) -> Iterator[str]:
+    """The engine bounds each call, and this a run of many."""
+    end = monotonic() + MOST_REQUEST_SECONDS
+    for item in items:
+        if monotonic() > end:
+            raise LimitError(
+                f"It was stopped after {MOST_REQUEST_SECONDS:g} s, which is the lab's "
+                "limit. Make the "
+                "problem smaller, or download it and use the command."
+            )
+        yield item
 
 
 def _run(draft: Draft) -> Reply:
     rules, result = _fired(draft)
-    facts, checked = _every_fact(rules, draft.rules + draft.facts), rules.check()
+    facts, checked = _every_fact(rules), rules.check()
     is_broken, is_stopped = checked.status == "impossible", result.status == "stopped"
     return {
         "predicates": [
@@ -105,14 +110,7 @@ def _run(draft: Draft) -> Reply:
 
 
 def _firings(result: Result[Any], is_broken: bool) -> str:
-    why = result.why()
-    if is_broken:  # Then the reason is the broken constraint, and only the record is left.
-        fired = [
-            Why(f"Firing {n}, on line {one['line']}: {', '.join(one['actions'])}.", "firing")
-            for n, one in enumerate(result.steps, 1)
-        ]
-        why = Why("These firings came first.", "run", {}, fired)
-    return why.to_html(max_claims=2_000)
+    return (result.why().because[-1] if is_broken else result.why()).to_html(max_claims=2_000)
 
 
 def _change(draft: Draft, facts: dict[str, dict[str, str | None]]) -> Reply | None:
@@ -120,7 +118,7 @@ def _change(draft: Draft, facts: dict[str, dict[str, str | None]]) -> Reply | No
         return None
     try:
         rules, _ = _fired(draft, draft.earlier_facts)
-        earlier = _every_fact(rules, f"{draft.rules}{draft.earlier_facts}")
+        earlier = _every_fact(rules)
     except WhysoError:
         return None
     then, now = ({fact for some in one.values() for fact in some} for one in (earlier, facts))
@@ -156,14 +154,16 @@ def _consult(draft: Draft) -> Reply:
     """From the start, with the replies so far. So undoing one is only leaving it out."""
     consultation = draft.loaded().consult(draft.question, first=draft.first)
     found: Reply = {"replied": []}
-    while (question := consultation.question) and question.fact in draft.replies:
+    for _ in _in_time(draft.replies):
+        if not (question := consultation.question) or question.fact not in draft.replies:
+            break
         try:
             consultation.answer(reply := draft.replies[question.fact])
         except OptionError as error:
             found["refused"] = str(error)
             break
         found["replied"].append({"fact": question.fact, "text": question.text, "reply": reply})
-    if question:
+    if question := consultation.question:
         asked = {"fact": question.fact, "text": question.text, "wants": question.wants}
         return found | {"question": asked, "why": question.why()}
     result = consultation.result()

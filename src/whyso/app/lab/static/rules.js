@@ -9,7 +9,7 @@ const PAUSE = 200; // Milliseconds after a key.
 const starters = JSON.parse(document.querySelector("main").dataset.setup);
 const editors = { rules: new Editor(byId("rules"), () => edited(false)), facts: new Editor(byId("facts"), () => edited(true)) };
 // `good` is the last text that ran. All that is shown comes from it.
-let example, good, earlierFacts, isNewEdit, asked, opened, hasFirings, discarded, typing;
+let example, good, earlierFacts, isNewEdit, asked, opened, discarded, typing;
 
 const call = (verb, more) => (good ? post(`/api/rules/${verb}`, { ...good, ...more }) : { problem: "Mend the text first." });
 const consultation = new Consultation(call, save);
@@ -87,7 +87,6 @@ function show({ predicates, notes, broken, firings, change: changed }) {
   }
   byId("change").hidden = !changed;
   if (changed) byId("change").replaceChildren(...change(changed));
-  hasFirings = Boolean(firings);
   showEquivalents();
 }
 
@@ -112,8 +111,7 @@ function showEquivalents() {
     python.push(`talk = rules.consult(${JSON.stringify(goal)}${first ? ", first=True" : ""})`, "while talk.question:", "    talk.answer(input(talk.question.text))", "print(talk.result().why())");
   } else {
     python.push("print(rules.run().answer)");
-    // The commands that answer a question fire no production rules first.
-    if (asked && !hasFirings) commands.push(`whyso rules ${asked.verb} ${file} ${shellWord(asked.question)}`);
+    if (asked) commands.push(`whyso rules ${asked.verb} ${file} ${shellWord(asked.question)}`);
     if (asked) python.push(`print(rules.${{ ask: "query", why: "why", "why-not": "why_not" }[asked.verb]}(${JSON.stringify(asked.question)}))`);
   }
   [byId("command").textContent, byId("python").textContent] = [commands.join("\n"), python.join("\n")];

@@ -162,8 +162,6 @@ def _walk(
         pointer(waiting),
     )
     while place[0] < len(groups):
-        if h[FACTS] > h[MOST_FACTS]:
-            return vm.TOO_MANY
         if h[FUEL] <= 0:
             return vm.PAUSED
         if not make_room(h, relation, len(codes)):
@@ -191,4 +189,6 @@ def _walk(
         h[CLOCK], place[0] = max(h[CLOCK], stamp), at
         h[FACTS] += size
         h[FUEL] -= size
+        if h[FACTS] > h[MOST_FACTS]:
+            return vm.TOO_MANY
     return vm.FINISHED

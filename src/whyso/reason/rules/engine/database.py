@@ -1,8 +1,11 @@
 """Facts, values and limits together: it runs jobs, and finds the matches of any conditions."""
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import cache
+from time import perf_counter
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +14,11 @@ from whyso.core.errors import DataError, LimitError
 from whyso.core.slices import run_in_slices
 from whyso.reason.rules.engine import heap as words
 from whyso.reason.rules.engine import machine as vm
+from whyso.reason.rules.engine.closures import Walks
 from whyso.reason.rules.engine.planning import Plan, Planner
 from whyso.reason.rules.engine.store import Store
 from whyso.reason.rules.engine.values import Values
-from whyso.reason.rules.language.ordering import ordered
+from whyso.reason.rules.language.ordering import inverses, ordered
 from whyso.reason.rules.language.syntax import (
     Atom,
     Literal,
@@ -48,7 +52,7 @@ class Database:
         self.large: frozenset[str] = frozenset()  # Recursive predicates.
         self._rules: dict[int, Rule] = {}  # By plan, to say where a limit was met.
         self._searches: dict[Any, tuple[Plan, int, str]] = {}
-        self._orders_texts = False
+        self._orders_texts, self._deadline = False, math.inf
 
     def copy(self) -> Self:
         other = copy(self)
@@ -71,6 +75,9 @@ class Database:
             self._rules[plan.at] = rule
         return plan
 
+    def scheduled(self, body: Sequence[Literal], known: Collection[Variable]) -> list[Literal]:
+        return ordered([*inverses(body, known), *body], known, self.large)[0]
+
     def job(self, plans: Sequence[Plan]) -> int:
         return self.store.put([len(plans), len(plans), 1, *(plan.at for plan in plans)])
 
@@ -78,6 +85,11 @@ class Database:
         heap = self.store.heap
         heap[plan.at + vm.AT], heap[plan.first + vm.CURSOR] = plan.first, cursor
         heap[job + vm.PLACE], heap[job + vm.WAS_BUSY] = heap[job + vm.N_PLANS], 1
+
+    def start_clock(self) -> None:
+        """The time limit counts from here, less any time that the kernels take to compile."""
+        _load_kernels()
+        self._deadline = perf_counter() + (self.limits.seconds or math.inf)
 
     def allow(self, held: int = 0, most_facts: int | None = None) -> None:
         """Start counting against the limit, which `held` facts already do."""
@@ -92,14 +104,14 @@ class Database:
     def drive(self, machine: Callable[[np.ndarray], int]) -> None:
         """Call a kernel on the heap until it finishes, and give it the room that it asks for."""
         work = _Work(self, machine)
-        if work.advance(1):  # Most end at once, and need no watching.
-            return
-        stopped_by = run_in_slices(
-            work, "Drawing conclusions", time_limit=self.limits.seconds
-        ).stopped_by
-        if stopped_by == "interrupt":
-            raise KeyboardInterrupt
-        if stopped_by:
+        is_done = work.advance(1)  # Most end at once, and need no watching.
+        left = self._deadline - perf_counter()
+        if not is_done and left > 0:
+            run = run_in_slices(work, "Drawing conclusions", time_limit=left)
+            if run.stopped_by == "interrupt":
+                raise KeyboardInterrupt
+            left *= run.stopped_by is None
+        if left <= 0:
             raise LimitError(
                 f"It was stopped after {self.limits.seconds:g} s, {self.culprit}. If it needs "
                 "longer, raise --time-limit."
@@ -126,7 +138,7 @@ class Database:
         key = body, tuple(known), wanted, one
         if key not in self._searches:
             self.store.log(name := f"#found {len(wanted)}", len(wanted))
-            steps = ordered(body, known, self.large)[0]
+            steps = self.scheduled(body, known)
             plan = self.plan(
                 None, TRUE, steps, Atom(name, wanted), vm.LIST, known=list(known), one_each=one
             )
@@ -205,6 +217,14 @@ class _Work:
 
     def step(self) -> Mapping[str, Any]:
         return {"facts": self.done}
+
+
+@cache
+def _load_kernels() -> None:
+    database = Database()
+    database.run([])
+    database.store.unstate(TRUE.predicate, nothing := np.empty((0, 0), np.int32))
+    database.drive(Walks(0, 0, nothing.reshape(0, 2), nothing.reshape(0, 2), 0))
 
 
 def _needs_order(literal: Literal) -> bool:

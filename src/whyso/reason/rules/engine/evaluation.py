@@ -17,11 +17,10 @@ import numpy as np
 from whyso.reason.rules.engine import heap as words
 from whyso.reason.rules.engine import machine as vm
 from whyso.reason.rules.engine.closures import Closure, Walks, closure_of
-from whyso.reason.rules.engine.database import TRUE, Database
+from whyso.reason.rules.engine.database import MOST_FACTS, TRUE, Database
 from whyso.reason.rules.engine.factoring import factored
 from whyso.reason.rules.engine.planning import Plan
 from whyso.reason.rules.language.layers import layers_of
-from whyso.reason.rules.language.ordering import ordered
 from whyso.reason.rules.language.syntax import (
     Atom,
     Literal,
@@ -54,9 +53,12 @@ class _Jobs:
 
 
 class Evaluator:
-    """The relations that the rules only read must exist already."""
+    """The relations that the rules only read must exist already.
 
-    def __init__(self, database: Database, rules: Sequence[Rule]) -> None:
+    Rules that are `narrow` use little of what they read, so no closure lists all its steps first.
+    """
+
+    def __init__(self, database: Database, rules: Sequence[Rule], *, narrow: bool = False) -> None:
         self.database, self._layers = database, list(map(factored, layers_of(rules)))
         rules = [rule for layer in self._layers for rule in layer]
         self._layer_of = {
@@ -81,7 +83,7 @@ class Evaluator:
                 for one in positives(rule.body)
                 if one.predicate in own
             }
-        self._closures = [closure_of(layer) for layer in self._layers]
+        self._closures = [None if narrow else closure_of(layer) for layer in self._layers]
         self._first = _Jobs(database, list(map(self._first_plans, self._layers, self._closures)))
         self._later: _Jobs | None = None
 
@@ -135,7 +137,10 @@ class Evaluator:
     def _walk(self, layer: int) -> None:
         closure, store = self._closures[layer], self.database.store
         assert closure
-        held = store.heap[words.FACTS]
+        held, store.heap[words.FACTS] = (
+            store.heap[words.FACTS],
+            -MOST_FACTS,
+        )  # Steps are no conclusions.
         for name in (closure.seeds, closure.steps):
             store.clear(name)
         self.database.run([self._first.jobs[layer]])
@@ -185,7 +190,7 @@ class Evaluator:
         *rest: int,
         **options: object,
     ) -> Plan:
-        steps = ordered(body, variables([source]), self.database.large)[0]
+        steps = self.database.scheduled(body, variables([source]))
         return self.database.plan(rule, source, steps, head, *rest, **options)  # type: ignore[arg-type]
 
     def _from(self, rule: Rule, source: Atom, mode: int = vm.INSERT) -> Plan:

@@ -75,6 +75,12 @@ class Values:
         top, bottom = self._parts(np.array([code]))[0].tolist()
         return top if bottom == 1 else Fraction(top, bottom)
 
+    def rank(self, codes: Iterable[int]) -> list[tuple[int, Any]]:
+        """A key that sorts rows by their values: numbers, then texts, then blanks."""
+        return [
+            (2, 0) if one is None else (isinstance(one, str), one) for one in map(self.value, codes)
+        ]
+
     def codes(self, column: pl.Series) -> np.ndarray:
         """Each blank gets a code of its own, so that it equals no other."""
         if column.dtype.is_float():

@@ -175,12 +175,20 @@ def undefined(theory: Theory, stated: Collection[str]) -> Iterator[tuple[int, st
     """Each condition that nothing can make true: its line, its predicate, and a likely spelling."""
     program = theory.program
     defined = {*theory.outputs, *stated, *program.questions, *program.sentences, *program.declared}
+    by_stub: dict[str, list[str]] = {}
+    for name in defined if theory.first_uses.keys() - defined else ():
+        for stub in _stubs(name):
+            by_stub.setdefault(stub, []).append(name)
     for name, line in theory.first_uses.items():
         if name not in defined:
-            alike = (
-                one for one in defined if theory.arities.get(one) in (None, theory.arities[name])
-            )
+            near = (one for stub in _stubs(name) for one in by_stub.get(stub, ()))
+            alike = (one for one in near if theory.arities.get(one) in (None, theory.arities[name]))
             yield line, name, misspelling_of(name, alike)
+
+
+def _stubs(name: str) -> set[str]:
+    """Two names that are one slip apart have one of these in common."""
+    return {name[:at] + name[at + 1 :] for at in range(len(name) + 1)}
 
 
 def misspelling_of(name: str, others: Iterable[str]) -> str | None:

@@ -99,7 +99,7 @@ class _Rewriter:
         yield rule._replace(body=(guard, *rule.body))
         before: list[Literal] = [guard]
         known, computed = set(variables([guard])), set[Variable]()
-        for literal in ordered(rule.body, known, self._by_head)[0]:
+        for literal in ordered(rule.body, known)[0]:
             if isinstance(literal, Atom | Total) and literal.predicate in self._by_head:
                 terms = literal.terms if isinstance(literal, Atom) else literal.keys
                 wanted = tuple(

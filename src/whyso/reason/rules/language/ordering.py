@@ -1,6 +1,6 @@
 """The order in which a rule's conditions can be tried, given what is known at the start."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from whyso.reason.rules.language.syntax import (
     Atom,
@@ -67,6 +67,26 @@ def ordered(
         waiting.remove(best)
         bound.update(binds(best))
     return found, waiting
+
+
+def inverses(body: Iterable[Literal], known: Collection[Variable]) -> Iterator[Test]:
+    """Where Y = X + 1 and Y is known, X = Y - 1 saves trying every X."""
+    for test in body:
+        if (
+            isinstance(test, Test)
+            and test.operator == "="
+            and test.left in known
+            and isinstance(test.right, Operation)
+        ):
+            operator, one, other = test.right
+            opposite = {"+": "-", "-": "+"}.get(operator)
+            if (
+                opposite
+                and isinstance(one, Variable)
+                and one not in known
+                and not isinstance(other, tuple)
+            ):
+                yield Test("=", one, Operation(opposite, test.left, other))
 
 
 def _is_interval(test: Test) -> bool:

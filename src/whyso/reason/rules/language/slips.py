@@ -1,5 +1,6 @@
 """Say where a text left the grammar, and what was probably meant."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,20 +8,27 @@ _EXPECTED = {"DOT": "a full stop", "COMMA": "a comma", "RPAR": "a closing bracke
 
 
 def complaint(error: Any, text: str) -> tuple[int, str]:
-    token = getattr(error, "token", None)
-    expected = [words for name, words in _EXPECTED.items() if name in getattr(error, "accepts", ())]
-    if token is None or token.type != "$END":
-        found = str(token or error.char)
-        for mark, fix in _slips(found, error):
-            if mark:
-                return error.line, f"“{found}” cannot stand here. {fix}"
-        before = text[: error.pos_in_stream].rsplit("\n", 1)[-1].strip()
-        place = f"after “{before[-30:]}”" if before else "at the start of the line"
-        fix = f" Is {' or '.join(expected)} missing before it?" if expected else ""
-        return error.line, f"“{found[:30]}” cannot stand {place}.{fix}"
-    return text.count(
-        "\n"
-    ) + 1, f"It ends too soon. Is {' or '.join(expected) or 'something'} missing?"
+    token, accepted = getattr(error, "token", None), getattr(error, "accepts", None) or ()
+    expected = " or ".join(words for name, words in _EXPECTED.items() if name in accepted)
+    is_end = token is not None and token.type == "$END"
+    earlier = re.sub(
+        r"(?m)^\s*%.*",
+        lambda found: "\n" * found[0].count("\n"),
+        text if is_end else text[: error.pos_in_stream],
+    )
+    line = earlier.rstrip().count("\n") + 1
+    if is_end:
+        return line, f"It ends too soon. Is {expected or 'something'} missing?"
+    found = str(token or error.char)[:30]
+    for mark, fix in _slips(found, error):
+        if mark:
+            return error.line, f"“{found}” cannot stand here. {fix}"
+    if line < error.line and expected:
+        return line, f"Is {expected} missing at its end? Line {error.line} goes on with “{found}”."
+    before = earlier.rsplit("\n", 1)[-1].strip()
+    place = f"after “{before[-30:]}”" if before else "at the start of the line"
+    fix = f" Is {expected} missing before it?" if expected else ""
+    return error.line, f"“{found}” cannot stand {place}.{fix}"
 
 
 def _slips(found: str, error: Any) -> Iterator[tuple[bool, str]]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from whyso.reason.rules.engine.values import Values, shown
@@ -21,7 +22,7 @@ from whyso.reason.rules.language.syntax import (
     is_named,
 )
 
-_BARE = re.compile(r"(?!not\Z)[a-z][A-Za-z0-9_]*")
+_BARE = re.compile(r"(?!not\Z|blank\Z)[a-z][A-Za-z0-9_]*")
 _STRENGTH = {"..": 0, "+": 1, "-": 1, "*": 2, "/": 2, "\\": 2}
 Speller = Callable[[Variable], str]
 
@@ -75,14 +76,21 @@ def body_text(body: Sequence[Literal], name: Speller = _own_name) -> str:
 
 
 def pattern_of(program: Program, predicate: str, arity: int) -> str:
-    """With the variables of its sentence, or of the first head or action that has only those."""
+    terms = tuple(Variable(f"X{at + 1}") for at in range(arity))
+    return literal_text(_models(program).get(predicate, Atom(predicate, terms)))
+
+
+@lru_cache(maxsize=8)
+def _models(program: Program) -> dict[str, Atom]:
+    """Each predicate's sentence, or else its first head or action that has only variables."""
     told = (atom for atom, _ in program.sentences.values())
-    acted = (one.atom for rule in program.productions for one in rule.actions)
-    for atom in (*told, *(rule.head for rule in program.rules), *acted):
-        named = {one for one in atom.terms if isinstance(one, Variable) and is_named(one)}
-        if atom.predicate == predicate and len(named) == len(atom.terms) == arity:
-            return literal_text(atom)
-    return literal_text(Atom(predicate, tuple(Variable(f"X{at + 1}") for at in range(arity))))
+    acted = (one.atom for rule in program.productions for one in rule.actions if one.verb == "add")
+    return {
+        atom.predicate: atom
+        for atom in reversed([*told, *(rule.head for rule in program.rules), *acted])
+        if len({one for one in atom.terms if isinstance(one, Variable) and is_named(one)})
+        == len(atom.terms)
+    }
 
 
 def as_written(rule: Rule) -> Speller:
