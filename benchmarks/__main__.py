@@ -29,10 +29,14 @@ AREAS = (
     "scale",
     "lab",
     "rules",
+    "paths",
+    "constraints",
+    "evolution",
 )
 PACKAGES = (
     "whyso numba numpy polars scikit-learn scikit-learn-intelex lightgbm xgboost xgboost-cpu "
-    "woodelf-explainer distributed fastapi uvicorn clingo clipspy duckdb imodels"
+    "woodelf-explainer distributed fastapi uvicorn clingo clipspy duckdb imodels "
+    "networkx rustworkx scipy ortools deap pymoo"
 )
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from whyso.workflow.project import learn as learn
     from whyso.workflow.rulebook.scoring import score_rules as score_rules
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__, __getattr__, __dir__ = lazy_exports(
     __name__,

@@ -1,33 +1,17 @@
 """The list of examples, and writing one's files."""
 
-from collections.abc import Callable
-from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
 
 import polars as pl
 
 from whyso.core.errors import FileError, OptionError, suggest
 from whyso.core.files import StrPath, reading, writing
+from whyso.examples import landscapes, puzzles, routes
 from whyso.examples.applicants import applicant_tables
+from whyso.examples.example import Example, no_tables, text_of
 from whyso.examples.rides import ride_tables
 from whyso.examples.school import school_tables
 from whyso.tables.writing import as_csv
-
-
-class Example(NamedTuple):
-    about: str
-    tables: Callable[[int], dict[str, pl.DataFrame]]
-    commands: tuple[str, ...]  # To try, in the folder that holds the files.
-    texts: tuple[str, ...] = ()  # Files that are shipped as they are.
-
-
-def text_of(name: str) -> str:
-    return files("whyso.examples").joinpath(name).read_text("utf-8")
-
-
-def _no_tables(seed: int) -> dict[str, pl.DataFrame]:
-    return {}
 
 
 def _tumour_tables(seed: int) -> dict[str, pl.DataFrame]:
@@ -65,7 +49,7 @@ EXAMPLES = {
     ),
     "animals": Example(
         "Rules that tell seven animals apart.",
-        _no_tables,
+        no_tables,
         (
             "whyso rules why animals.lp 'is(swifty, cheetah)'",
             "whyso rules why-not animals.lp 'is(swifty, tiger)'",
@@ -75,7 +59,7 @@ EXAMPLES = {
     ),
     "groceries": Example(
         "Production rules that bag groceries.",
-        _no_tables,
+        no_tables,
         ("whyso rules run groceries.lp",),
         ("groceries.lp",),
     ),
@@ -89,6 +73,9 @@ EXAMPLES = {
         ),
         ("policy.lp",),
     ),
+    **routes.EXAMPLES,
+    **puzzles.EXAMPLES,
+    **landscapes.EXAMPLES,
 }
 
 

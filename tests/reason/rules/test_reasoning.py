@@ -6,7 +6,7 @@ from proof_checker import depth
 from random_rules import by_clingo
 
 import whyso
-from whyso.examples.catalogue import text_of
+from whyso.examples.example import text_of
 from whyso.reason import ContradictionError, Rules
 from whyso.reason.rules import reasoner
 from whyso.reason.rules.reasons import proofs

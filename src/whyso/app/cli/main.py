@@ -10,7 +10,18 @@ from typing import Annotated
 import typer
 
 from whyso import __version__
-from whyso.app.cli import examples, lab, rule_models, rules, shipping, tabular, unlabelled
+from whyso.app.cli import (
+    evolving,
+    examples,
+    lab,
+    paths,
+    rule_models,
+    rules,
+    shipping,
+    solving,
+    tabular,
+    unlabelled,
+)
 from whyso.app.cli.terminal import BAD_INPUT, OUR_FAULT, STOPPED, complain
 from whyso.core.errors import LimitError, WhysoError
 
@@ -41,6 +52,8 @@ for command in (
 rules.group.command()(rule_models.learn)
 rules.group.command("test")(rule_models.score)
 app.add_typer(rules.group, name="rules")
+for module in (paths, solving, evolving):
+    module.register(app)
 
 
 def _print_version(asked: bool) -> None:

@@ -3,22 +3,21 @@
 import sys
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from whyso.app.cli import settings as given
 from whyso.app.cli.settings import option
 from whyso.app.cli.terminal import (
-    ANSWER_IS_NO,
-    STOPPED,
+    Everything,
     Json,
     complain,
+    finish,
     progress,
     say,
-    say_json,
+    say_reason,
     say_table,
-    say_why,
 )
 from whyso.core.errors import LimitError, OptionError
 from whyso.core.result import Result
@@ -39,7 +38,6 @@ group = typer.Typer(
 )
 _ROWS_SHOWN = 20
 _UNFINISHED = "It was stopped after {firings:,} firings, with rules still to fire."
-_EXITS = {"solved": 0, "impossible": ANSWER_IS_NO, "stopped": STOPPED}
 
 File = Annotated[str, typer.Argument(help="The rules, in Datalog; - is standard input.")]
 Goal = Annotated[str, typer.Argument(help="Such as 'eligible(P)'. A capital starts a variable.")]
@@ -67,7 +65,6 @@ Seconds = Annotated[
     float | None, option("SECONDS", "Stop reasoning after this long. Default: 120.")
 ]
 Out = Annotated[Path | None, option("FILE", "Write the answers: .csv, .xlsx, .parquet or .jsonl.")]
-Everything = Annotated[bool, typer.Option("--all", help="Print all, however long.")]
 
 
 def _loaded(context: typer.Context) -> "Rules":
@@ -138,31 +135,6 @@ def _say_frame(frame: "pl.DataFrame", everything: bool) -> None:
         say(f"… and {rest:,} more. Give --all or --out.")
 
 
-def _say_reason(why: Why, everything: bool = False) -> None:
-    say_why(
-        why,
-        **(
-            {"max_depth": 100, "max_claims": 10**6, "max_children": 10**6}
-            if everything
-            else {"max_depth": 20}
-        ),
-    )
-
-
-def _finish(result: Result[Any], answer: Any, as_json: bool, **more: Any) -> None:
-    if as_json:
-        say_json(
-            {
-                "answer": answer,
-                "status": result.status,
-                "stats": dict(result.stats),
-                "why": result.why().to_dict(),
-                **more,
-            }
-        )
-    raise typer.Exit(_EXITS[result.status])
-
-
 @group.command()
 def run(
     context: typer.Context,
@@ -206,13 +178,11 @@ def run(
     if as_json:
         more = {"revision": revision.why().to_dict()} if revision else {}
         answer = {name: frame.to_dicts() for name, frame in result.answer.items()}
-        _finish(
-            result, {"out": out} if out else answer, as_json, firings=list(result.steps), **more
-        )
+        finish(result, {"out": out} if out else answer, as_json, firings=list(result.steps), **more)
     if revision:
-        _say_reason(revision.why(), everything)
+        say_reason(revision.why(), everything)
     if result.status == "impossible":
-        _say_reason(result.why(), everything)
+        say_reason(result.why(), everything)
     elif out and result.status == "solved":
         say(f"Wrote {counted(result.stats['concluded'], 'fact', 'facts')} to {out}")
     else:
@@ -224,7 +194,7 @@ def run(
                 _say_frame(frame, everything)
     if result.status == "stopped":
         complain(_UNFINISHED.format(**result.stats))
-    _finish(result, None, False)
+    finish(result, None, False)
 
 
 @group.command()
@@ -260,7 +230,7 @@ def ask(
             result = rules.ask(goal)
             undecided = rules.undecided(goal)
         except ContradictionError as error:
-            return _contradicted(error.why, as_json)
+            _contradicted(error.why, as_json)
         if out:
             write_table(result.answer, out, rules.files)
     if not as_json:
@@ -274,7 +244,7 @@ def ask(
                 else f"Blank cells leave {undecided.height:,} more undecided:"
             )
             _say_frame(undecided, everything) if undecided.columns != ["holds"] else None
-    return _finish(
+    finish(
         result,
         {"out": out} if out else result.answer.to_dicts(),
         as_json,
@@ -285,7 +255,7 @@ def ask(
 def _say_firings(why: Why, everything: bool) -> None:
     if not everything:
         why = Why(why.claim, why.kind, {}, [Why(one.claim, one.kind) for one in why.because])
-    _say_reason(why, everything)
+    say_reason(why, everything)
 
 
 def _say_answers(frame: "pl.DataFrame", everything: bool) -> None:
@@ -297,10 +267,10 @@ def _say_answers(frame: "pl.DataFrame", everything: bool) -> None:
         say("No." if frame.columns[0] == "holds" else "There is no answer.")
 
 
-def _contradicted(why: Why, as_json: bool) -> None:
+def _contradicted(why: Why, as_json: bool) -> NoReturn:
     if not as_json:
-        _say_reason(why)
-    _finish(Result(None, "impossible", {}, lambda: why), None, as_json)
+        say_reason(why)
+    finish(Result(None, "impossible", {}, lambda: why), None, as_json)
 
 
 def why(
@@ -325,8 +295,8 @@ def why(
         reason = rules.why(fact) if context.info_name == "why" else rules.why_not(fact)
     holds = reason.data["holds"]
     if not as_json:
-        _say_reason(reason, everything)
-    _finish(Result(holds, "solved" if holds else "impossible", {}, lambda: reason), holds, as_json)
+        say_reason(reason, everything)
+    finish(Result(holds, "solved" if holds else "impossible", {}, lambda: reason), holds, as_json)
 
 
 group.command(
@@ -372,13 +342,13 @@ def consult(
     try:
         result = consultation.result()
     except ContradictionError as error:
-        return _contradicted(error.why, as_json)
+        _contradicted(error.why, as_json)
     if result.status == "stopped":
         complain("The answers ended before the questions did. This is what they show so far.")
     if not as_json:
         _say_answers(result.answer, True)
-        _say_reason(result.why())
-    return _finish(result, result.answer.to_dicts(), as_json)
+        say_reason(result.why())
+    finish(result, result.answer.to_dicts(), as_json)
 
 
 def _interview(consultation: "Consultation") -> None:
@@ -420,5 +390,5 @@ def check(
     with progress():
         result = _loaded(context).check()
     if not as_json:
-        _say_reason(result.why())
-    _finish(result, result.answer, as_json)
+        say_reason(result.why())
+    finish(result, result.answer, as_json)

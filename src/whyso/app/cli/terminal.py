@@ -10,19 +10,22 @@ import sys
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 from whyso.core.progress import Watcher, watched_by
+from whyso.core.result import Result
 from whyso.core.why import Why
 from whyso.display.text import printable
 from whyso.display.why import text_lines
 
 ANSWER_IS_NO, BAD_INPUT, STOPPED, OUR_FAULT = 1, 2, 3, 4
+_EXITS = {"solved": 0, "impossible": ANSWER_IS_NO, "stopped": STOPPED}
 _WIDEST = 120
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Everything = Annotated[bool, typer.Option("--all", help="Print all, however long.")]
 
 
 def say(text: str = "", *, indent: str = "", first: str | None = None, bold: bool = False) -> None:
@@ -46,6 +49,32 @@ def say(text: str = "", *, indent: str = "", first: str | None = None, bold: boo
 def say_why(why: Why, **limits: int) -> None:
     for stem, claim in text_lines(why, **limits):
         say(claim, first=stem, indent=stem.replace("├─", "│ ").replace("└─", "  "))
+
+
+def say_reason(why: Why, everything: bool = False) -> None:
+    say_why(
+        why,
+        **(
+            {"max_depth": 100, "max_claims": 10**6, "max_children": 10**6}
+            if everything
+            else {"max_depth": 20}
+        ),
+    )
+
+
+def finish(result: Result[Any], answer: Any, as_json: bool, **more: Any) -> NoReturn:
+    """End a solver's command with the exit code of its status, after its JSON if asked."""
+    if as_json:
+        say_json(
+            {
+                "answer": answer,
+                "status": result.status,
+                "stats": dict(result.stats),
+                "why": result.why().to_dict(),
+                **more,
+            }
+        )
+    raise typer.Exit(_EXITS[result.status])
 
 
 def say_table(header: list[str], rows: list[list[str]]) -> None:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from whyso.examples.catalogue import EXAMPLES, text_of
+from whyso.examples.catalogue import EXAMPLES
+from whyso.examples.example import text_of
 
 
 class Starter(NamedTuple):

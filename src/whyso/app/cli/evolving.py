@@ -1,0 +1,7 @@
+"""`whyso evolve`."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass

@@ -1,0 +1,7 @@
+"""`whyso path`."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass

@@ -1,0 +1,7 @@
+"""`whyso solve`."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass

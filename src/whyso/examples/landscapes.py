@@ -1,0 +1,5 @@
+"""Examples for evolution."""
+
+from whyso.examples.example import Example
+
+EXAMPLES: dict[str, Example] = {}

@@ -1,0 +1,5 @@
+"""Examples for constraints."""
+
+from whyso.examples.example import Example
+
+EXAMPLES: dict[str, Example] = {}

@@ -1,0 +1,5 @@
+"""Examples for path search."""
+
+from whyso.examples.example import Example
+
+EXAMPLES: dict[str, Example] = {}
