@@ -160,13 +160,14 @@ class Book:
 
 
 def _keeps_to_its_row(rule: Rule, of_rows: set[str]) -> bool:
-    heads = [] if rule.head.predicate[0] == "#" else [rule.head]
-    atoms = [atom for atom in (*heads, *atoms_in(rule.body)) if atom.predicate in of_rows]
+    if rule.head.predicate[0] == "#":  # A broken constraint must name its row in the whole table.
+        return False
+    atoms = [atom for atom in (rule.head, *atoms_in(rule.body)) if atom.predicate in of_rows]
     firsts = {atom.terms[0] if atom.terms else None for atom in atoms}
     if len(firsts) != 1 or not isinstance(row := firsts.pop(), Variable):
         return False
     is_anchored = any(atom.predicate in of_rows for atom in positives(rule.body))
-    return is_anchored and list(leaves((*heads, *rule.body))).count(row) == len(atoms)
+    return is_anchored and list(leaves((rule.head, *rule.body))).count(row) == len(atoms)
 
 
 def title_of(rule: Rule) -> str:

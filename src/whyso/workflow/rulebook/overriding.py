@@ -171,7 +171,10 @@ class Overrides:
         self.changed = self._differ(self.final, self.said)
         self.final = np.where(self.changed, self.final, self.said)
         flags = np.full(len(self.said), None, object)
-        maybe = possible["N"].to_numpy() - 1
+        for value in np.unique(self._outcomes(possible.filter(pl.col("N").is_null()))):
+            flags[self._differ(value, self.final)] = "blank cells in the table may hide an override"
+        possible = possible.drop_nulls("N")
+        maybe = possible["N"].cast(int).to_numpy() - 1
         others = self._differ(self._outcomes(possible), self.final[maybe])
         flags[maybe[others]] = "a blank cell leaves an override undecided"
         if "flag" in answers.columns:
@@ -183,7 +186,7 @@ class Overrides:
         return outcomes_of(answers["V1"], self._target.labels)
 
     @staticmethod
-    def _differ(these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    def _differ(these: np.ndarray | float, those: np.ndarray) -> np.ndarray:
         """The engine holds nine decimals, so a number that it hands back may have lost some."""
         return ~np.isclose(these, those, rtol=1e-14, atol=1e-9)
 
