@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Self
 
 from whyso.core.errors import OptionError
-from whyso.reason.rules.knowledge import read_text
 from whyso.reason.rules.language.parsing import parse_program
 from whyso.reason.rules.language.syntax import (
     Aggregate,
@@ -26,6 +25,7 @@ from whyso.reason.rules.language.syntax import (
     leaves,
     positives,
 )
+from whyso.tables.parsing.sources import read_text
 
 # The predicates that have a meaning here. docs/rules-and-models.md explains them.
 PREDICT, TALLY, ADDS, APPLIES, WORTH = "predict", "tally", "adds", "applies", "rule_worth"
