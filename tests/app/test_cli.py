@@ -41,7 +41,18 @@ def model():
     whyso.learn("table.csv", "outcome", learner="boosting", effort="quick").save("m.whyso")
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+TABLES = [name for name, one in EXAMPLES.items() if one.commands[0].startswith("whyso learn")]
+
+
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if name not in TABLES])
+def test_a_solvers_example_gives_answers(whyso_, name, capsys, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("yes\n" * 20))
+    for command in json.loads(whyso_(f"example {name} --json").out)["commands"]:
+        assert run(shlex.split(command, comments=True)[1:]) in (0, 1)
+        assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", TABLES)
 def test_an_examples_commands_run_and_its_verdict_fits_a_screen(whyso_, name):
     assert name in whyso_("example").out
     commands = json.loads(whyso_(f"example {name} --json").out)["commands"]

@@ -130,7 +130,7 @@ def test_too_few_rules_say_so(model):
 def test_a_number_is_tested_on_the_latest_rows():
     random = np.random.default_rng(0)
     km, day = (
-        random.gamma(2, 3, 600).round(),
+        random.gamma(2, 3, 600),
         np.datetime64("2024-01-01") + random.integers(0, 300, 600),
     )
     fare = 3 + 2.5 * km + 8 * (day >= np.datetime64("2024-04-01")) + random.normal(size=600)

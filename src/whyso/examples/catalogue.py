@@ -68,8 +68,8 @@ EXAMPLES = {
         applicant_tables,
         (
             "whyso rules ask policy.lp 'award(P, Amount)' --out awards.csv",
-            "whyso rules why policy.lp 'eligible(a007)'",
-            "whyso rules why-not policy.lp 'eligible(a002)'",
+            "whyso rules why policy.lp 'eligible(a053)'",
+            "whyso rules why-not policy.lp 'eligible(a007)'",
         ),
         ("policy.lp",),
     ),

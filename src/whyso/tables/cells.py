@@ -43,6 +43,11 @@ class Cells:
     warnings: tuple[str, ...] = ()
     separator: str | None = None  # Of delimited text: it hints at the decimal mark.
 
+    @property
+    def is_text(self) -> bool:
+        """Whether it came from lines of text, as far as its cells can tell."""
+        return self.separator is not None or self.frame.dtypes == [pl.String]
+
     def find(self, name: str) -> str | None:
         """The column that `name` means: itself, or the only one that differs in case or form."""
         alike = self._by_folded_name.get(fold_name(name), [])
@@ -65,7 +70,11 @@ class Cells:
 
 
 def read_cells(
-    source: TableSource | Cells, *, encoding: str | None = None, sheet: str | None = None
+    source: TableSource | Cells,
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    may_be_empty: bool = False,
 ) -> Cells:
     """Read a file, a folder of Parquet files, standard input ("-") or a frame."""
     if isinstance(source, Cells):
@@ -85,7 +94,7 @@ def read_cells(
             f"Cannot read a table from {type(source).__name__!r}. "
             "Give a path, or a Polars or pandas frame."
         )
-    if frame.is_empty():
+    if frame.is_empty() and not may_be_empty:
         state = "has a header but no rows" if frame.width else "is empty"
         raise DataError(f"{log.name} {state}. Give a table with a header and at least one row.")
     return Cells(log.name, frame, tuple(log.notes), tuple(log.warnings), separator)

@@ -37,8 +37,12 @@ _HINTS = {
 
 def fold_name(name: str) -> str:
     """Names that differ only in case, spaces or underscores are one name."""
-    spaced = unicodedata.normalize("NFKC", str(name)).replace("_", " ")
-    return " ".join(spaced.split()).casefold()
+    return fold_value(unicodedata.normalize("NFKC", str(name)).replace("_", " "))
+
+
+def fold_value(text: str) -> str:
+    """Without its letter case and its spare spaces."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 def words_of(name: str) -> list[str]:

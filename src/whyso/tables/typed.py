@@ -101,10 +101,11 @@ def read_table(
     ]
     for message in [*cells.warnings, *lost]:
         warnings.warn(f"{cells.name}: {message}", stacklevel=2)
-    return pl.DataFrame(map(_narrow, table.frame, cells.frame))
+    return pl.DataFrame(map(narrowed, table.frame, cells.frame))
 
 
-def _narrow(values: pl.Series, cells: pl.Series) -> pl.Series:
+def narrowed(values: pl.Series, cells: pl.Series) -> pl.Series:
+    """As whole numbers, days or truth values, where that loses nothing."""
     if values.dtype == pl.String:
         return cells if cells.dtype == pl.Boolean else values
     if values.dtype == pl.Float64:

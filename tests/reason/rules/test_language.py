@@ -35,7 +35,7 @@ def rows(text, question):
             "mammal(X) :- hair(X).\nwarm(X) :- mamal(X).",
             "Line 2 of the rules: Nothing states or concludes mamal. Did you mean mammal?",
         ),
-        ("flies(X) :- bird(X), not penguin(X).\npengiun(a).", "Did you mean penguin?"),
+        ("flies(X) :- bird(X), not penguin(X).\npengiun(a).", "one uses penguin"),
         ("a(X) :- b(X)\nc(X) :- b(X).", "Line 1 of the rules: Is a full stop or a comma missing"),
         ("a(X) :- b(X)", "It ends too soon"),
         ("a(“x”).", "plain double quotes"),

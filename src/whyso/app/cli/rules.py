@@ -1,9 +1,11 @@
 """`whyso rules run`, `ask`, `why`, `why-not`, `consult` and `check`."""
 
+import re
 import sys
 import warnings
+from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
@@ -19,7 +21,7 @@ from whyso.app.cli.terminal import (
     say_reason,
     say_table,
 )
-from whyso.core.errors import LimitError, OptionError
+from whyso.core.errors import LimitError, OptionError, suggest
 from whyso.core.result import Result
 from whyso.core.why import Why
 from whyso.display.text import counted, printable
@@ -37,6 +39,7 @@ group = typer.Typer(
     rich_markup_mode=None,
 )
 _ROWS_SHOWN = 20
+_PROGRAMS = (".lp", ".pl", ".dl", ".asp", ".pro")
 _UNFINISHED = "It was stopped after {firings:,} firings, with rules still to fire."
 
 File = Annotated[str, typer.Argument(help="The rules, in Datalog; - is standard input.")]
@@ -74,7 +77,9 @@ def _loaded(context: typer.Context) -> "Rules":
 
     options = context.params
     named = {kind: [_named(one) for one in options[kind] or ()] for kind in ("facts", "tables")}
-    spelt_out = [path for name, path in named["facts"] if not name and path.endswith(".lp")]
+    spelt_out = [
+        path for name, path in named["facts"] if not name and path.lower().endswith(_PROGRAMS)
+    ]
     facts = [
         (name or predicate_for(given.stem(path)), path)
         for name, path in named["facts"]
@@ -106,9 +111,29 @@ def _loaded(context: typer.Context) -> "Rules":
     for path in spelt_out:
         rules.add_file(path, encoding=options["encoding"])
     for fact in options.get("retracted") or ():
+        if not rules.is_stated(fact):
+            raise OptionError(
+                f"--retract {fact} matches no stated fact. Ask why it holds, to see which are."
+            )
         rules.retract(fact)
     for fact in options.get("added") or ():
         rules.add(fact, source="given with --add")
+    asked = set(
+        re.findall(
+            r"\w+",
+            " ".join(
+                [options.get("goal") or options.get("fact") or "", *(options.get("show") or ())]
+            ),
+        )
+    )
+    offered = [name for name, _ in facts] + [
+        fact.partition("(")[0].strip(" .") for fact in options.get("added") or ()
+    ]
+    for name in set(offered) - {*rules.conditions, *asked, *rules.conclusions}:
+        raise OptionError(
+            f"No rule reads {name}, so its facts would change nothing. "
+            f"{suggest(name, rules.conditions)}"
+        )
     if rules.has_productions and context.info_name in ("ask", "why", "why-not"):
         fired = rules.run(show=()).unless_interrupted()
         if fired.status == "stopped":
@@ -123,13 +148,7 @@ def _named(text: str) -> tuple[str, str]:
 
 def _say_frame(frame: "pl.DataFrame", everything: bool) -> None:
     shown = frame if everything or not sys.stdout.isatty() else frame.head(_ROWS_SHOWN)
-    cells = [
-        [
-            "" if cell is None else str(cell).removesuffix(".0" * isinstance(cell, float))
-            for cell in row
-        ]
-        for row in shown.rows()
-    ]
+    cells = [list(map(_cell, row)) for row in shown.rows()]
     say_table(frame.columns, cells)
     if rest := frame.height - shown.height:
         say(f"… and {rest:,} more. Give --all or --out.")
@@ -250,6 +269,12 @@ def ask(
         as_json,
         undecided=undecided.to_dicts(),
     )
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{Decimal(f'{value:.15g}'):f}"
+    return "" if value is None else str(value)
 
 
 def _say_firings(why: Why, everything: bool) -> None:

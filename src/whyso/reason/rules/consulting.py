@@ -1,34 +1,32 @@
 """A consultation: ask a person for the facts that a goal still depends on, one at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from whyso.core.errors import LimitError, OptionError
+from whyso.core.errors import DataError, LimitError, OptionError
 from whyso.core.result import Result
 from whyso.core.why import Why
-from whyso.display.text import joined
+from whyso.display.text import counted, joined
 from whyso.reason.rules.inputs import coded
-from whyso.reason.rules.inquiry import Inquiry, Need
+from whyso.reason.rules.inquiry import Gap, Inquiry
+from whyso.reason.rules.language.needs import Need
 from whyso.reason.rules.language.parsing import parse_value
 from whyso.reason.rules.language.questions import Question
 from whyso.reason.rules.language.syntax import (
-    Operation,
-    Rule,
-    Test,
     Total,
-    positives,
-    variables,
 )
+from whyso.reason.rules.reading import Reader
 from whyso.reason.rules.reasoner import Reasoner
 from whyso.reason.rules.reasons.explaining import Explainer, Pattern
 from whyso.reason.rules.reasons.wording import Wording, body_text, term_text
 from whyso.reason.rules.stated import Batch, Source
+from whyso.tables.names import fold_value
 
-_YES, _NO = ("y", "yes", "true"), ("n", "no", "false")
+_YES, _NO = ("yes", "y", "true"), ("no", "n", "false")
 _UNKNOWN = ("?", "unknown", "don't know", "dont know")
 
 
@@ -53,12 +51,13 @@ class Consultation:
         self,
         reasoner: Reasoner,
         wording: Wording,
+        reader: Reader,
         goal: Question,
         first: bool,
         conclude: Callable[[], Result[pl.DataFrame]],
     ) -> None:
         self._reasoner, self._wording, self._goal = reasoner, wording, goal
-        self._first, self._conclude = first, conclude
+        self._reader, self._first, self._conclude = reader, first, conclude
         self._answered: set[Pattern] = set()
         self._unknown: list[str] = []
         self.answers: list[tuple[str, Any]] = []
@@ -74,7 +73,7 @@ class Consultation:
             ) from None
         self.question = self._need and self._prompt(self._need)
 
-    def _prompt(self, need: Need) -> Prompt:
+    def _prompt(self, need: Gap) -> Prompt:
         name, codes = need.pattern
         atom, template = self._reasoner.theory.program.questions[name]
         wants = tuple(
@@ -95,7 +94,7 @@ class Consultation:
             text = f"Is it true that {self._wording.sentence(name, codes)}?"
         return Prompt(text, self._wording.atom(name, codes), wants, self._purpose(text, need))
 
-    def _purpose(self, text: str, need: Need) -> Why:
+    def _purpose(self, text: str, need: Gap) -> Why:
         explainer = Explainer(self._reasoner, self._reasoner.forward(()), self._wording)
         because = []
         for goal, rule, binding, held in need.uses:
@@ -119,7 +118,7 @@ class Consultation:
             self._unknown.append(self.question.text)
             self._state(name, codes, [None] * len(wants)) if wants else None
         elif wants:
-            self._state(name, codes, self._values(reply, wants))
+            self._state(name, codes, self._values(reply, name, codes))
         elif word in (True, *_YES):
             self._state(name, codes, [])
         elif word not in (False, *_NO):
@@ -128,40 +127,57 @@ class Consultation:
         self.answers.append((self.question.fact, reply))
         self._advance()
 
-    def _values(self, reply: Any, wants: Sequence[str]) -> list[Any]:
-        if isinstance(reply, str):
-            reply = [self._typed(part) for part in (reply.split(",") if wants[1:] else [reply])]
-        found = list(reply) if isinstance(reply, list | tuple) else [reply]
-        if len(found) != len(wants) or "" in found:
-            raise OptionError(f"Give a value for {joined(wants)}, or say unknown.")
-        return found
-
-    def _typed(self, text: str) -> Any:
-        """1,200 and $1200 are numbers, and YES is the rules' yes."""
-        from whyso.tables.readings import infer_reading
-
-        if not isinstance(value := parse_value(text), str) or text.strip()[:1] in ('"', ""):
-            return value
-        cell = pl.Series("answer", [value])
-        if any(map(str.isdecimal, value)) and (reading := infer_reading(cell)).kind in (
-            "number",
-            "date",
-        ):
-            return reading.parse(cell).values[0]
-        if self._need and self._need.pattern[0] in _numeric(self._reasoner.theory.rules):
-            raise OptionError(f"{value!r} is not a number. Give one, or say unknown.")
-        texts = self._reasoner.database.values.texts
-        return (
-            value
-            if value in texts
-            else next((one for one in texts if one.casefold() == value.casefold()), value)
+    def _values(self, reply: Any, name: str, codes: Sequence[int | None]) -> list[Any]:
+        places = [at for at, code in enumerate(codes) if code is None]
+        parts = (
+            reply
+            if isinstance(reply, list | tuple)
+            else reply.split(",")
+            if isinstance(reply, str) and places[1:]
+            else [reply]
         )
+        if len(parts) != len(places) or any(
+            isinstance(one, str) and not one.strip() for one in parts
+        ):
+            raise OptionError(f"Give {counted(len(places), 'value', 'values')}, or say unknown.")
+        return [
+            self._typed(one, self._reader.need(name, at))
+            for one, at in zip(parts, places, strict=True)
+        ]
+
+    def _typed(self, reply: Any, need: Need) -> Any:
+        """1,200 and $1200 are numbers, and Y is the rules' yes."""
+        if not isinstance(reply, str | bool):
+            return reply
+        text, known = str(reply).strip(), {fold_value(one): one for one in need.texts}
+        alike = next((words for words in (_YES, _NO) if text.lower() in words), (fold_value(text),))
+        if meant := next((known[one] for one in (fold_value(text), *alike) if one in known), None):
+            return meant
+        if need.kind and (found := _read_as(need.kind, text)) is not None:
+            return found
+        if need.kind and (need.is_certain or need.kind == "date" or not need.texts):
+            example = "a date such as 2025-03-31" if need.kind == "date" else "a number in full"
+            raise OptionError(
+                f"{text!r} is not a {need.kind} that can be read one way. Give {example}, or "
+                "say unknown."
+            )
+        texts, value = self._reasoner.database.values.texts, parse_value(text)
+        if isinstance(value, str) and value not in texts:
+            return next(
+                (one for one in texts if fold_value(one) == fold_value(text)),
+                alike[0] if alike[1:] else value,
+            )
+        return value
 
     def _state(self, name: str, codes: Sequence[int | None], values: Sequence[Any]) -> None:
+        """In place of any blank."""
         given = iter(coded([tuple(values)], self._reasoner.database.values, 0)[0].tolist())
         row = np.array([[next(given) if code is None else code for code in codes]], np.int32)
         self._reasoner.begin()
+        database, home = self._reasoner.database, self._reasoner.theory.home(name)
+        blanks = database.fitting(home, codes).copy()
         with self._reasoner.evaluator.changing():
+            database.store.unstate(home, blanks)
             self._reasoner.stated.add(Batch(name, row, Source("your answer")))
 
     def result(self) -> Result[pl.DataFrame]:
@@ -178,22 +194,14 @@ class Consultation:
         )
 
 
-def _numeric(rules: Sequence[Rule]) -> Iterator[str]:
-    """The predicates whose last value some rule computes with, or orders against a number."""
-    for rule in rules:
-        tests = [
-            one
-            for one in rule.body
-            if isinstance(one, Test) and one.operator not in ("blank", "filled")
-        ]
-        sums = [
-            one
-            for one in tests
-            if Operation in map(type, one)
-            or (one.operator not in ("=", "!=") and str not in map(type, one[1:]))
-        ]
-        yield from (
-            one.predicate
-            for one in positives(rule.body)
-            if one.terms and one.terms[-1] in variables(sums)
-        )
+def _read_as(kind: str, text: str) -> Any:
+    """None unless it is plainly one: 30k and 03/05/1990 are not."""
+    from whyso.tables.readings import infer_reading
+
+    cell = pl.Series("answer", [text])
+    try:
+        reading = infer_reading(cell)
+    except DataError:
+        return None
+    is_short = reading.suffix.strip().lower() in ("k", "m", "mn", "bn", "thousand", "million")
+    return reading.parse(cell).values[0] if reading.kind == kind and not is_short else None

@@ -32,7 +32,7 @@ class Use(NamedTuple):
     held: tuple[Literal, ...]
 
 
-class Need(NamedTuple):
+class Gap(NamedTuple):
     pattern: Pattern
     uses: tuple[Use, ...]  # From the question up to the goal.
     can_be_asked: bool
@@ -59,9 +59,9 @@ class Inquiry:
             if whole and name in self._open
         )
         self._can_be_lost = reached(users, denials)
-        self._needs: dict[Pattern, Need | None] = {}
+        self._needs: dict[Pattern, Gap | None] = {}
 
-    def need(self, first: bool) -> Need | None:
+    def need(self, first: bool) -> Gap | None:
         rule = self._goal.rules[-1]
         if first and (atom := self._goal.atom):
             pattern = self._pattern(atom, self._known)
@@ -83,7 +83,7 @@ class Inquiry:
             *[None] * (arity - len(terms)),
         )[:arity]
 
-    def _of(self, pattern: Pattern) -> Need | None:
+    def _of(self, pattern: Pattern) -> Gap | None:
         """A question that could change which facts fit the pattern."""
         name, codes = pattern
         if name not in self._open or pattern in self._needs:
@@ -91,11 +91,9 @@ class Inquiry:
         is_whole = None not in codes
         if is_whole and name not in self._can_be_lost and len(self._scope.fitting(name, codes)):
             return None
-        start, self._needs[pattern] = (
-            len(self._needs),
-            None,
-        )  # A cycle brings no question of its own.
-        outcomes: list[Need | None] = []
+        start = len(self._needs)
+        self._needs[pattern] = None  # A cycle brings no question of its own.
+        outcomes: list[Gap | None] = []
         for rule in self._by_head.get(name, ()):
             if (known := self._scope.database.bound(rule.head.terms, codes)) is not None:
                 outcomes += self._outcomes(Use(pattern, rule, known, ()), rule.body)
@@ -108,7 +106,7 @@ class Inquiry:
                     self._needs[other] = self._needs[other] or need
         return need
 
-    def _own(self, pattern: Pattern) -> Need | None:
+    def _own(self, pattern: Pattern) -> Gap | None:
         name, codes = pattern
         if name not in self._askable:
             return None
@@ -118,41 +116,54 @@ class Inquiry:
             name,
             tuple(code if is_named else None for code, is_named in zip(codes, named, strict=True)),
         )
-        if asked in self._answered or len(
-            self._scope.fitting(self._theory.home(name), asked[1], one=True)
-        ):
-            return None
-        lacks = template is not None and any(
+        if template and any(
             code is None and is_named for code, is_named in zip(codes, named, strict=True)
-        )
-        return Need(asked, (), not lacks)
+        ):
+            return Gap(asked, (), False)
+        stated = self._scope.fitting(self._theory.home(name), asked[1])
+        is_filled = ((stated >= 0) | (stated & 3 != 3)).all(1).any()
+        return None if is_filled or asked in self._answered else Gap(asked, (), True)
 
-    def _outcomes(self, use: Use, rest: Sequence[Literal]) -> Iterator[Need | None]:
+    def _outcomes(self, use: Use, rest: Sequence[Literal]) -> Iterator[Gap | None]:
         """For each way in which the conditions may yet hold, a question, or None if they do."""
         if not rest:
             yield None
             return
-        waiting: list[Need | None] = []
+        waiting: dict[Literal, Gap] = {}
         for literal in sorted(
             rest, key=lambda one: isinstance(one, Atom | Total) and one.predicate in self._open
         ):
-            if needs(literal, use.binding):
-                continue
-            if isinstance(literal, Atom | Total) and (
-                need := self._of(self._pattern(literal, use.binding))
-            ):
-                waiting.append(need)
-                continue
-            names = [one for one in binds(literal) if one not in use.binding]
-            known = {one: use.binding[one] for one in variables([literal]) if one in use.binding}
-            for codes in self._scope.matches([literal], known, names).tolist():
-                binding = use.binding | dict(zip(names, codes, strict=True))
-                further = use._replace(binding=binding, held=(*use.held, literal))
-                yield from self._outcomes(further, [one for one in rest if one is not literal])
-            return
-        if need := _best(waiting):
+            if not needs(literal, use.binding):
+                need = (
+                    self._of(self._pattern(literal, use.binding))
+                    if isinstance(literal, Atom | Total)
+                    else None
+                )
+                if need is None:
+                    yield from self._further(use, literal, rest)
+                    return
+                waiting[literal] = need
+        if (need := _best(list(waiting.values()))) and not need.can_be_asked:
+            # Nothing says what to ask about, so the facts that there are must do.
+            for literal in (one for one in waiting if self._matches(one, use.binding)):
+                yield from self._further(use, literal, rest)
+                return
+        if need:
             yield need._replace(uses=(*need.uses, use))
 
+    def _matches(self, literal: Literal, binding: Binding) -> list[Binding]:
+        names = [one for one in binds(literal) if one not in binding]
+        known = {one: binding[one] for one in variables([literal]) if one in binding}
+        return [
+            binding | dict(zip(names, codes, strict=True))
+            for codes in self._scope.matches([literal], known, names).tolist()
+        ]
 
-def _best(needs: Sequence[Need | None]) -> Need | None:
+    def _further(self, use: Use, literal: Literal, rest: Sequence[Literal]) -> Iterator[Gap | None]:
+        for binding in self._matches(literal, use.binding):
+            further = use._replace(binding=binding, held=(*use.held, literal))
+            yield from self._outcomes(further, [one for one in rest if one is not literal])
+
+
+def _best(needs: Sequence[Gap | None]) -> Gap | None:
     return min(filter(None, needs), key=lambda need: not need.can_be_asked, default=None)

@@ -18,17 +18,18 @@ from whyso.reason.rules import outcomes
 from whyso.reason.rules.changes import Change, changing
 from whyso.reason.rules.consulting import Consultation
 from whyso.reason.rules.engine.database import MOST_FACTS, MOST_SECONDS, Limits
-from whyso.reason.rules.inputs import Reader
 from whyso.reason.rules.language.checking import checked, undefined
 from whyso.reason.rules.language.parsing import parse_program
 from whyso.reason.rules.language.questions import Question, question_of
 from whyso.reason.rules.language.syntax import Atom, RuleError, Variable, atoms_in
 from whyso.reason.rules.producing import MOST_FIRINGS, Firings, Match
+from whyso.reason.rules.reading import Reader
 from whyso.reason.rules.reasoner import Reasoner
 from whyso.reason.rules.reasons.answers import explained, walk
 from whyso.reason.rules.reasons.wording import Wording, pattern_of
 from whyso.reason.rules.revising import ContradictionError, Reviser, Revision, contradiction
 from whyso.reason.rules.stated import Batch, Source
+from whyso.tables.parsing.sources import read_text
 
 
 class Rules:
@@ -66,13 +67,14 @@ class Rules:
         check_time_limit(time_limit)
         program, own = parse_program(text, name)
         self._theory = checked(program)
-        self._reasoner, self._reader = Reasoner.of(self._theory), Reader(self._theory, own)
+        self._reasoner = Reasoner.of(self._theory)
+        self._reader = Reader(self._reasoner)
         self._reasoner.database.limits = Limits(max_facts, time_limit)
         self._wording = Wording(program, self._reasoner.database.values)
         self._functions: dict[str, Callable[..., Any]] = {}
         self._fired: dict[str, set[Match]] = {}
         self._checked_with = -1
-        for batch in self._reader.own(self._reasoner.database.values, self._reasoner.stated):
+        for batch in self._reader.facts(own, Source(name, "line")):
             self._reasoner.stated.declare(batch.predicate, batch.rows.shape[1])
             self._reasoner.stated.add(batch)
         self.files: list[StrPath] = []  # Those that it has read.
@@ -115,6 +117,7 @@ class Rules:
         """One whose facts can change apart from these."""
         other = copy(self)
         other._reasoner, other._functions = self._reasoner.copy(), dict(self._functions)
+        other._reader = self._reader.on(other._reasoner)
         other._wording = Wording(self._theory.program, other._reasoner.database.values)
         other._fired, other.files = (
             {name: set(used) for name, used in self._fired.items()},
@@ -131,6 +134,11 @@ class Rules:
     def has_productions(self) -> bool:
         """Only `run` fires them."""
         return bool(self._theory.program.productions)
+
+    @property
+    def conclusions(self) -> list[str]:
+        """The predicates that some rule concludes or adds."""
+        return list(self._theory.outputs)
 
     @property
     def conditions(self) -> list[str]:
@@ -169,25 +177,21 @@ class Rules:
     ) -> Change:
         """Add name(Key) for each row of a file or frame, and column(Key, Value) for each cell.
 
-        The key is the first column if that holds ids or distinct names, and else the row's number.
+        The key is a column of ids or of distinct names, and else the row's number.
         """
         self.files += [table] if isinstance(table, str | os.PathLike) else []
-        values, stated = self._reasoner.database.values, self._reasoner.stated
-        return self._add(
-            list(self._reader.columns(name, table, key, values, stated, reading)), entrenchment
-        )
+        return self._add(list(self._reader.columns(name, table, key, reading)), entrenchment)
 
     def _batches(
         self, facts: str, table: Any, source: str | None, reading: dict[str, Any]
     ) -> list[Batch]:
-        values, stated = self._reasoner.database.values, self._reasoner.stated
         if table is None:
             origin = (
                 Source(source, "line" if "\n" in facts else None) if source else Source("added")
             )
-            return list(self._reader.text(facts, values, stated, origin))
+            return list(self._reader.text(facts, origin))
         self.files += [table] if isinstance(table, str | os.PathLike) else []
-        batch = self._reader.rows(facts, table, values, stated, reading)
+        batch = self._reader.rows(facts, table, reading)
         return [batch._replace(source=Source(source, "row")) if source else batch]
 
     def _add(self, batches: list[Batch], entrenchment: float | None) -> Change:
@@ -202,23 +206,43 @@ class Rules:
 
     def retract(self, facts: str, table: Any = None, **reading: Any) -> Change:
         """Withdraw stated facts, given as for `add` or as a pattern such as edge(1, _)."""
-        try:
-            gone = [(one.predicate, one.rows) for one in self._batches(facts, table, None, reading)]
-        except RuleError:
-            if table is not None or not (atom := (question := self._question(facts)).atom):
-                raise
-            home, known = self._theory.home(atom.predicate), self._reasoner.known(question)
-            terms = tuple(term for term in atom.terms if isinstance(term, Variable))
-            found = self._reasoner.database.matches((Atom(home, terms),), known, terms)
-            gone = [(atom.predicate, found.copy())]
-        for predicate, rows in gone:
-            self._check_known(Atom(predicate, (0,) * rows.shape[1]))
+        gone = self._matching(facts, table, reading)
         with changing(self._reasoner, self._wording) as change:
             for predicate, rows in gone:
                 self._reasoner.database.store.unstate(
                     self._theory.home(predicate), np.ascontiguousarray(rows)
                 )
         return change
+
+    def is_stated(self, facts: str) -> bool:
+        """Whether `retract` would find any."""
+        found = self._matching(facts, None, {})
+        return any(
+            self._reasoner.is_stated((name, tuple(row)))
+            for name, rows in found
+            for row in rows.tolist()
+        )
+
+    def _matching(
+        self, facts: str, table: Any, reading: dict[str, Any]
+    ) -> list[tuple[str, np.ndarray]]:
+        try:
+            gone = [(one.predicate, one.rows) for one in self._batches(facts, table, None, reading)]
+        except RuleError:
+            if table is not None or not (atom := (question := self._question(facts)).atom):
+                raise
+            if question.wanted:
+                name = question.wanted[0].name
+                raise RuleError(
+                    f'{name} would match any value. Write _ for that, or "{name}" for that one.'
+                ) from None
+            home, known = self._theory.home(atom.predicate), self._reasoner.known(question)
+            terms = tuple(term for term in atom.terms if isinstance(term, Variable))
+            found = self._reasoner.database.matches((Atom(home, terms),), known, terms)
+            gone = [(atom.predicate, found.copy())]
+        for predicate, rows in gone:
+            self._check_known(Atom(predicate, (0,) * rows.shape[1]))
+        return gone
 
     def revise(self, facts: str = "", *, entrenchment: float | None = None) -> Revision:
         """Add facts and, where a constraint breaks, give up the least entrenched that conflict."""
@@ -247,8 +271,10 @@ class Rules:
 
     def facts(self, predicate: str) -> dict[str, str | None]:
         """Each of its facts as a program would spell it, in order, with its flag or None."""
+        self._check_spelling()
+        self._reasoner.begin()
         return outcomes.listed(
-            self._reasoner, self._question(self.pattern(predicate)), self._wording
+            self._reasoner, question_of(self._theory, self.pattern(predicate)), self._wording
         )
 
     def undecided(self, question: str) -> pl.DataFrame:
@@ -261,7 +287,7 @@ class Rules:
 
     def why(self, fact: str) -> Why:
         """A shortest proof. If the fact does not hold, the same as `why_not`."""
-        return explained(self._reasoner, self._question(fact), self._wording)
+        return explained(self._reasoner, self._question(fact, is_strict=True), self._wording)
 
     def why_not(self, fact: str) -> Why:
         """The rules that came closest, and their conditions that failed; or that it does hold."""
@@ -290,7 +316,12 @@ class Rules:
         """
         own = self.copy()
         return Consultation(
-            own._reasoner, own._wording, own._question(goal), first, lambda: own.ask(goal)
+            own._reasoner,
+            own._wording,
+            own._reader,
+            own._question(goal, is_strict=True),
+            first,
+            lambda: own.ask(goal),
         )
 
     def check(self) -> Result[list[str]]:
@@ -305,13 +336,13 @@ class Rules:
         self._check_known(Atom(predicate, (0,) * arity))
         return pattern_of(self._theory.program, predicate, arity)
 
-    def _question(self, text: str) -> Question:
+    def _question(self, text: str, *, is_strict: bool = False) -> Question:
         self._reasoner.begin()
         question = question_of(self._theory, text)
         for atom in atoms_in(question.written):
             self._check_known(atom)
         self._check_spelling()
-        return question
+        return self._reader.question(question, is_strict=is_strict)
 
     def _check_known(self, atom: Atom) -> None:
         arities = self._reasoner.stated.arities
@@ -332,6 +363,9 @@ class Rules:
                     f"Nothing states or concludes {name}. Did you mean {meant}? If not, write "
                     f"#defined {name}/{self._theory.arities[name]}.",
                 )
+        for name in self._theory.program.entrenchments:
+            self.pattern(name)
+        self._reader.check_joins()
         self._checked_with = len(told)
 
     def _consistent(self, text: str) -> Question:
@@ -343,11 +377,3 @@ class Rules:
                 f"{why.claim} {first.claim} {facts} Retract a fact, or revise.", why
             )
         return question
-
-
-def read_text(path: StrPath, encoding: str | None = None) -> str:
-    from whyso.tables.parsing import sources
-    from whyso.tables.parsing.grid import Log
-
-    log = Log(os.fspath(path))
-    return sources.decode(sources.load(path, log), encoding, log, keep_lines=True)

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from whyso.core.errors import suggest
+from whyso.display.text import counted
 from whyso.reason.rules.language.checking import undefined
+from whyso.reason.rules.language.questions import question_about
 from whyso.reason.rules.language.syntax import Rule, Variable, atoms_in, is_named, leaves
 from whyso.reason.rules.reasoner import Reasoner
 from whyso.reason.rules.reasons.wording import spelt
@@ -24,6 +26,18 @@ def oddities(reasoner: Reasoner) -> Iterator[str]:
         found += [
             (rule.line, text) for text in (*_lone_variables(rule), *_unseen_values(reasoner, rule))
         ]
+    for rule in theory.constraints:
+        possible = reasoner.doubted(
+            question_about(rule.head.predicate, [None] * len(rule.head.terms)), "maybe"
+        )
+        if possible is not None and len(possible):
+            cases = counted(len(possible), "case", "cases")
+            found.append(
+                (
+                    rule.line,
+                    f"Blank cells leave it open whether {rule.title} is broken, in {cases}.",
+                )
+            )
     return (f"Line {line} of {theory.program.name}: {text}" for line, text in sorted(set(found)))
 
 

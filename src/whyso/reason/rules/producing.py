@@ -113,12 +113,13 @@ class Firings:
             (verb, atom.predicate, database.codes(atom.terms, binding))
             for verb, atom in production.actions
         ]
-        self.done += 1
+        self.done, is_doubtful = self.done + 1, self._reasoner.is_doubtful((name, match))
         self.record.append(
             {
                 "rule": rule.name,
                 "line": rule.line,
                 "context": production.context,
+                "rests_on_blank": is_doubtful,
                 "bindings": {one.name: self._wording.data(code) for one, code in binding.items()},
                 "actions": [
                     verb if verb == "stop" else f"{verb} {self._wording.atom(what, codes)}"
@@ -136,8 +137,9 @@ class Firings:
                 rivals > 1
             )
             claim = f"Firing {self.done}, of {rule.title}: {', '.join(self.record[-1]['actions'])}."
+            claim += " It rests on a blank cell." * is_doubtful
             self.whys.append(Why(claim, "firing", self.record[-1], because))
-        self._change(acts, Source(f"added by {rule.title}"))
+        self._change(acts, Source(f"added by {rule.title}"), is_doubtful)
         for verb, what, codes in acts:
             if verb == "call":
                 self._call(what, codes)
@@ -145,7 +147,9 @@ class Firings:
                 self._enter(what)
         return all(verb != "stop" for verb, _, _ in acts)
 
-    def _change(self, acts: list[tuple[str, str, tuple[Any, ...]]], source: Source) -> None:
+    def _change(
+        self, acts: list[tuple[str, str, tuple[Any, ...]]], source: Source, is_doubtful: bool
+    ) -> None:
         reasoner = self._reasoner
         reasoner.begin()
         home, database = reasoner.theory.home, reasoner.database
@@ -158,7 +162,10 @@ class Firings:
             for name, rows in gone:
                 reasoner.database.store.unstate(name, rows)
             for _, what, codes in (act for act in acts if act[0] == "add"):
-                reasoner.stated.add(Batch(what, np.array([codes], np.int32), source))
+                is_new, rows = not reasoner.is_stated((what, codes)), np.array([codes], np.int32)
+                if is_new or not is_doubtful:
+                    reasoner.stated.add(Batch(what, rows, source))
+                    reasoner.stated.taint(what, rows, is_doubtful=is_doubtful)
         (added, removed), now = change.rows, next(self._clock)
         for name in self._agenda.keys() & removed.keys():
             for match in map(tuple, removed[name].tolist()):

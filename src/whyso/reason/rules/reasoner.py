@@ -16,7 +16,7 @@ from whyso.reason.rules.language.checking import Theory
 from whyso.reason.rules.language.demand import Demanded, demanded
 from whyso.reason.rules.language.doubts import Doubts
 from whyso.reason.rules.language.layers import reached, uses
-from whyso.reason.rules.language.questions import ANSWER, Question
+from whyso.reason.rules.language.questions import ANSWER, Question, question_about
 from whyso.reason.rules.language.syntax import Atom, Literal, Rule, Variable, atoms_in, renamed
 from whyso.reason.rules.stated import Moment, Stated
 
@@ -187,9 +187,24 @@ class Reasoner:
         codes = [*self.known(question).values(), *[None] * len(question.wanted)]
         return scope.fitting(f"#{kind} {ANSWER}", codes)[:, len(question.given) :].copy()
 
+    def is_doubtful(self, fact: Fact) -> bool:
+        """Whether one that holds rests on a blank."""
+        if not self.has_blanks:
+            return False
+        values = list(map(self.database.values.value, fact[1]))
+        sure = self.doubted(question := question_about(fact[0], values), "sure")
+        wanted = np.array(
+            [[code for code, value in zip(fact[1], values, strict=True) if value is None]], np.int32
+        )
+        return sure is not None and not among(wanted.reshape(1, len(question.wanted)), sure)[0]
+
     def _backward(self, question: Question, kind: str | None, rules: Sequence[Rule]) -> Scope:
         database = self.database
-        blanks = kind and (self.stated.blanks, bool(database.store.heap[words.UNDEFINED]))
+        blanks = kind and (
+            self.stated.blanks,
+            self.stated.tainted,
+            bool(database.store.heap[words.UNDEFINED]),
+        )
         if (key := (question.rules, kind, bool(rules), blanks)) not in self._aside:
             self._aside[key] = self._rewritten(question, kind, rules)
         if (aside := self._aside[key]) is None:
@@ -220,7 +235,8 @@ class Reasoner:
         rules = [rule for rule in theory if rule.head.predicate in needed]
         rules += [*members, last._replace(body=(Atom(seed, given), *last.body))]
         if kind:
-            doubts = Doubts(rules, self.stated.blanks, bool(store.heap[words.UNDEFINED]))
+            marked = {name: store.arity(name) for name in self.stated.tainted}
+            doubts = Doubts(rules, self.stated.blanks, bool(store.heap[words.UNDEFINED]), marked)
             if ANSWER not in doubts.affected:
                 return None
             rules, goal = rules + doubts.rules, f"#{kind} {ANSWER}"

@@ -50,6 +50,9 @@ class _Belief(NamedTuple):
     fact: Fact
 
 
+_Losses = dict[_Belief, tuple[np.ndarray, list[_Belief], Why]]  # Its record, and its conflict.
+
+
 def breaches(reasoner: Reasoner, most: int) -> list[Fact]:
     names = [rule.head.predicate for rule in reasoner.theory.constraints]
     store = reasoner.forward(names).database.store
@@ -83,7 +86,21 @@ class Reviser:
 
     def revise(self, new: Sequence[Fact]) -> Revision:
         """`new` are stated already. They stand or fall together; if they fall, nothing changes."""
-        given_up: dict[_Belief, tuple[np.ndarray, list[_Belief], Why]] = {}
+        given_up: _Losses = {}
+        try:
+            return self._revised(new, given_up)
+        except BaseException:
+            self._reasoner.evaluator.forget()  # So that nothing is concluded on the way back.
+            self._undo(new, given_up)
+            raise
+
+    def _undo(self, new: Sequence[Fact], given_up: _Losses) -> None:
+        for belief, (record, *_) in given_up.items():
+            self._restore(belief.fact, record)
+        for fact in new:
+            self._withdraw(fact)
+
+    def _revised(self, new: Sequence[Fact], given_up: _Losses) -> Revision:
         while found := breaches(self._reasoner, 1):
             conflict, proof = self._conflict(found[0])
             weakest = min(
@@ -92,15 +109,17 @@ class Reviser:
                 default=None,
             )
             if weakest is None or weakest.fact in new:
-                for belief, (record, *_) in given_up.items():
-                    self._restore(belief.fact, record)
-                for fact in new:
-                    self._withdraw(fact)
+                self._undo(new, given_up)
                 return self._refusal(weakest, conflict, proof)
-            given_up[weakest] = self._withdraw(weakest.fact), conflict, proof
-        for belief in sorted(
-            given_up, reverse=True
-        ):  # A later loss may have made an earlier needless.
+            home = self._reasoner.theory.home(weakest.fact[0])
+            given_up[weakest] = (
+                self._reasoner.database.fitting(home, weakest.fact[1], 3).copy(),
+                conflict,
+                proof,
+            )
+            self._withdraw(weakest.fact)
+        # A later loss may have made an earlier one needless.
+        for belief in sorted(given_up, reverse=True):
             self._restore(belief.fact, given_up[belief][0])
             if breaches(self._reasoner, 1):
                 self._withdraw(belief.fact)
@@ -165,12 +184,10 @@ class Reviser:
             )
         return Revision(False, [], [self._spelt(conflict)], why)
 
-    def _withdraw(self, fact: Fact) -> np.ndarray:
-        home, database = self._reasoner.theory.home(fact[0]), self._reasoner.database
-        record = database.fitting(home, fact[1], 3).copy()
+    def _withdraw(self, fact: Fact) -> None:
+        home, rows = self._reasoner.theory.home(fact[0]), np.array([fact[1]], np.int32)
         with self._reasoner.evaluator.changing():
-            database.store.unstate(home, np.array([fact[1]], np.int32))
-        return record
+            self._reasoner.database.store.unstate(home, rows)
 
     def _restore(self, fact: Fact, record: np.ndarray) -> None:
         with self._reasoner.evaluator.changing():

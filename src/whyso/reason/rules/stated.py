@@ -11,7 +11,8 @@ from whyso.display.text import counted
 from whyso.reason.rules.engine import heap as words
 from whyso.reason.rules.engine.store import Store
 from whyso.reason.rules.language.checking import Theory, misspelling_of
-from whyso.reason.rules.language.doubts import Cell
+from whyso.reason.rules.language.doubts import tainted
+from whyso.reason.rules.language.needs import Cell
 from whyso.reason.rules.language.syntax import RuleError
 
 USUAL_ENTRENCHMENT = 1.0
@@ -51,6 +52,9 @@ class Stated:
         self.arities = {name: n for name, n in theory.arities.items() if name[0] != "#"}
         self.told: set[str] = set()  # The predicates that have ever had a fact.
         self.blanks: frozenset[Cell] = frozenset()
+        self.tainted: frozenset[str] = (
+            frozenset()
+        )  # The relations that `taint` has marked facts of.
         self._places = np.array(
             [store.relation(theory.home(name), n) for name, n in self.arities.items()], np.intp
         )
@@ -75,16 +79,13 @@ class Stated:
 
     def check(self, predicate: str, arity: int, place: str) -> None:
         if predicate not in self.arities:
-            unmet = (
-                one
-                for one in self._theory.first_uses
-                if self.arities[one] == arity and one not in self.told
-            )
+            unmet = (one for one in self._theory.first_uses if self.arities[one] == arity)
             if predicate not in self._theory.program.declared and (
                 meant := misspelling_of(predicate, unmet)
             ):
                 raise RuleError(
-                    f"{place}: no rule uses {predicate}. Did you mean {meant}? If not, write "
+                    f"{place}: no rule uses {predicate}, and one uses {meant}. Spell them "
+                    "alike, or write "
                     f"#defined {predicate}/{arity}. in the rules."
                 )
         elif (usual := self.arities[predicate]) != arity:
@@ -116,6 +117,17 @@ class Stated:
             self._sources.append(batch.source)
             self._starts.append(start + len(rows))
         self.store.state(home, rows, start, repeats=batch.repeats)
+        self.taint(batch.predicate, rows, is_doubtful=False)
+
+    def taint(self, predicate: str, rows: np.ndarray, *, is_doubtful: bool) -> None:
+        """Mark facts that a production rule added on the strength of a blank, or clear the mark."""
+        home = self._theory.home(predicate)
+        if is_doubtful:
+            self.tainted |= {home}
+            self.store.relation(tainted(home), rows.shape[1])
+            self.store.state(tainted(home), rows)
+        elif home in self.tainted:
+            self.store.unstate(tainted(home), rows)
 
     def origin(self, code: int) -> Origin:
         at = bisect_right(self._starts, code) - 1
@@ -152,6 +164,12 @@ class Stated:
 
     def recall(self, moment: Moment) -> None:
         """Fill its empty store with what held then."""
+        self.tainted = frozenset(
+            one for one in self.tainted if tainted(one) in moment.store.relations
+        )
+        for name in map(tainted, self.tainted):
+            self.store.relation(name, moment.store.arity(name))
+            self.store.restore(name, moment.store.holding(name))
         for (predicate, arity), count in zip(
             self.arities.items(), moment.counts.tolist(), strict=False
         ):

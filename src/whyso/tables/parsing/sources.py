@@ -88,15 +88,15 @@ def _drain(stream: BinaryIO | gzip.GzipFile, log: Log, step: int = _CHUNK) -> by
 def _detected(data: bytes, log: Log) -> str:
     import chardet
 
+    if not data:
+        return "ascii"
     if b"\0" not in data and not data.isascii():  # Lines of plain ASCII only dilute the evidence.
         data = b"".join(line for line in io.BytesIO(data) if not line.isascii())
     encoding = chardet.detect(
         data, max_bytes=len(data), include_encodings=_ENCODINGS.split(), compat_names=False
     )["encoding"]
     if encoding is None:
-        raise DataError(
-            f"{log.name} is a binary file, not a table. Give CSV, TSV, JSON Lines, Parquet or xlsx."
-        )
+        raise DataError(f"{log.name} is a binary file. Give text or, for a table, Parquet or xlsx.")
     if not encoding.startswith("utf-8") and not data.isascii():
         log.notes.append(f"Read the text as {encoding}. If it looks wrong, give --encoding.")
     return encoding
@@ -110,6 +110,12 @@ def _known(encoding: str) -> str:
             f"There is no encoding {encoding!r}. Try utf-8, cp1252, gb18030 or big5."
         ) from None
     return encoding
+
+
+def read_text(path: StrPath, encoding: str | None = None) -> str:
+    """A file that is no table, with each line at its own number."""
+    log = Log(os.fspath(path))
+    return decode(load(path, log), encoding, log, keep_lines=True)
 
 
 def decode(data: bytes, encoding: str | None, log: Log, *, keep_lines: bool = False) -> str:

@@ -11,8 +11,8 @@ import numpy as np
 from whyso.core.kernel import subkernel
 from whyso.reason.rules.engine.heap import KEY, START, hash_of, insert, record_of, wide
 
-OPERATORS = ("+", "-", "*", "/", "\\", "abs", "floor", "round")
-PLUS, MINUS, TIMES, OVER, MODULO, ABS, FLOOR, ROUND = range(len(OPERATORS))
+OPERATORS = ("+", "-", "*", "/", "\\", "abs", "floor", "round", "min", "max")
+PLUS, MINUS, TIMES, OVER, MODULO, ABS, FLOOR, ROUND, MIN, MAX = range(len(OPERATORS))
 BLANK, OVERFLOW = -1, -3  # No value has the second code.
 SMALL = 2**30
 NUMBERS = START  # The one relation in the heap of numbers: each one's halves, above and below.
@@ -69,10 +69,14 @@ def _multiplied(a: int, b: int, c: int, d: int) -> tuple[int, int]:
 
 
 @subkernel
-def computed(n: Any, operator: int, left: int, right: int) -> int:
+def computed(
+    n: Any, letters: np.ndarray, ends: np.ndarray, operator: int, left: int, right: int
+) -> int:
     """A blank where there is no answer, as for 1/0 or a text."""
     if left & 3 == 3 or right & 3 == 3:
         return BLANK
+    if operator >= MIN:
+        return left if (order(n, letters, ends, left, right) < 0) == (operator == MIN) else right
     (a, b), (c, d) = fraction(n, left), fraction(n, right)
     if operator <= MINUS:
         a, b = added(a, b, c if operator == PLUS else -c, d)

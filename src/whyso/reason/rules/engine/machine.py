@@ -101,7 +101,7 @@ def run(
         room = min(BUFFER_WORDS // (h[head + ARITY] + 2), 16 + h[head + COUNT])
         if not _prepared(heap, plan, room):
             return NEEDS_HEAP
-        if n[NUMBERS + COUNT] == n[NUMBERS + CAPACITY] and not ready(numbers, wide(NUMBERS), 1):
+        if not ready(numbers, wide(NUMBERS), 1):
             return NEEDS_NUMBERS
         found = _join(h, n, letters, ends, plan, room)
         if found < 0:
@@ -189,7 +189,7 @@ def _join(h: Any, n: Any, letters: np.ndarray, ends: np.ndarray, plan: int, room
         else:
             left, right = h[h[step + ARGUMENTS]], h[h[step + ARGUMENTS + 1]]
             if kind == COMPUTE:
-                value = computed(n, h[step + VIEW], left, right)
+                value = computed(n, letters, ends, h[step + VIEW], left, right)
                 h[UNDEFINED] |= value == BLANK and not (is_blank(left) or is_blank(right))
             elif kind == TOTAL:
                 value = _total(h, n, letters, ends, step)

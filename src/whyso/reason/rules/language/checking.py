@@ -144,6 +144,11 @@ def check_safe(program: Program, rule: Rule) -> None:
         others = [one.name for one in known if one.name[0] not in "#_"]
         hint = suggest(name, others) if others else ""
         fix = f"Add a condition without not that names it, such as thing({name})."
+        if rule.head.predicate.startswith("#members"):
+            fix = (
+                "Inside a total, it must come from a predicate that does not depend on this "
+                f"rule, such as thing({name})."
+            )
         if not rule.body:
             fix = f'If it is a name, write {name.lower()} or "{name}".'
         raise program.error(

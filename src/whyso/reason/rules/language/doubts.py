@@ -5,11 +5,12 @@ hold, and what *may be*. A conclusion that holds and is not sure rests on a blan
 and does not hold is undecided.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations, islice
 from typing import TypeVar
 
 from whyso.reason.rules.language.layers import layers_of, uses
+from whyso.reason.rules.language.needs import Cell
 from whyso.reason.rules.language.ordering import binds, ordered
 from whyso.reason.rules.language.syntax import (
     Atom,
@@ -26,7 +27,6 @@ from whyso.reason.rules.language.syntax import (
     variables,
 )
 
-Cell = tuple[str, int]  # A relation, and one of its columns.
 Item = TypeVar("Item")
 _UNKNOWN = Operation("/", 0, 0)
 _MOST_CASES = 256
@@ -40,10 +40,24 @@ def maybe(name: str) -> str:
     return f"#maybe {name}"
 
 
-class Doubts:
-    """`blanks` are the stated columns that have any. With `undefined`, some sum had no value."""
+def tainted(name: str) -> str:
+    return f"#tainted {name}"
 
-    def __init__(self, rules: Sequence[Rule], blanks: Collection[Cell], undefined: bool) -> None:
+
+class Doubts:
+    """`blanks` are the stated columns that have any. With `undefined`, some sum had no value.
+
+    `marked` has the arity of each stated relation with facts that are `tainted`.
+    """
+
+    def __init__(
+        self,
+        rules: Sequence[Rule],
+        blanks: Collection[Cell],
+        undefined: bool,
+        marked: Mapping[str, int],
+    ) -> None:
+        self._marked = marked
         self._blanks, self._undefined = set(blanks), undefined
         self._arities = {rule.head.predicate: len(rule.head.terms) for rule in rules}
         self.affected: set[str] = set()
@@ -64,7 +78,7 @@ class Doubts:
             self.rules += [*found, *self._helpers]
 
     def _is_affected(self, rule: Rule) -> bool:
-        has_blanks = {name for name, _ in self._blanks} | self.affected
+        has_blanks = {name for name, _ in self._blanks} | self.affected | set(self._marked)
         computes = any(isinstance(one, Test) and Operation in map(type, one) for one in rule.body)
         return (computes and self._undefined) or any(name in has_blanks for name, _ in uses(rule))
 
@@ -113,6 +127,8 @@ class Doubts:
         for literal in rule.body:
             if isinstance(literal, Atom) and not literal.negated:
                 body.append(self._as("sure", literal))
+                if (arity := self._marked.get(literal.predicate)) is not None:
+                    body.append(Atom(tainted(literal.predicate), literal.terms[:arity], True))
                 continue
             terms: Sequence[Term] = ()
             if isinstance(literal, Atom):
@@ -188,7 +204,11 @@ class Doubts:
             elif isinstance(literal, Atom) and not literal.negated:
                 terms = list(literal.terms)
                 for at, term in enumerate(terms):
-                    if not isinstance(term, Variable) and (literal.predicate, at) in self._blanks:
+                    places = (at, literal.terms.index(term))
+                    is_tested = not isinstance(term, Variable) or places[1] < at
+                    if is_tested and any(
+                        (literal.predicate, one) in self._blanks for one in places
+                    ):
                         terms[at] = Variable(f"#cell {place} {at}")
                         # Two bounds, since an equation would be solved, and then looked up.
                         yield from (Test("~<=", terms[at], term), Test("~>=", terms[at], term))

@@ -1,9 +1,11 @@
 """Read a program: clingo's spelling of Datalog, and a few directives of our own."""
 
 import re
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
-from itertools import count
+from itertools import count, product
+from math import prod
 from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
@@ -27,6 +29,7 @@ from whyso.reason.rules.language.syntax import (
     Value,
     Variable,
     is_named,
+    leaves,
     variables,
 )
 
@@ -35,11 +38,14 @@ MOST_DEPTH = 100
 LARGEST = 2**63 - 1
 _VERBS = ("add", "delete", "call", "enter", "stop")
 _STRATEGIES = ("order", "specificity", "recency")
+_DAY = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}")
+_OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_MOST_RANGED = 100_000
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _GRAMMAR = r"""
 program: statement*
 body: literal (("," | ";") literal)*
-?statement: [TITLE] atom [":-" body] "."                     -> rule
+?statement: [TITLE] head [":-" body] "."                     -> rule
     | [TITLE] IF body "."                                    -> constraint
     | [TITLE] WHEN [body] "=>" action ("," action)* "."        -> production
     | "#say" atom STRING "."                                 -> say
@@ -50,13 +56,16 @@ body: literal (("," | ";") literal)*
     | "#entrench" NAME NUMBER "."                            -> entrench
     | "#context" NAME "."                                    -> context
     | "#strategy" NAME "."                                   -> strategy
-    | "#show" NAME "/" NUMBER "."                            -> show
+    | "#show" [NAME "/" NUMBER] "."                          -> show
 action: NAME [atom]
+head: NAME ["(" terms (";" terms)* ")"]
 atom: NAME ["(" terms ")"]
 terms: term ("," term)*
 ?literal: term                                               -> holds
     | "not" term                                             -> fails
+    | "not" term COMPARISON term                             -> denial
     | term COMPARISON term                                   -> test
+    | term COMPARISON term COMPARISON term                   -> between
     | term COMPARISON aggregate [COMPARISON term]            -> bounded
     | aggregate COMPARISON term                              -> bounded_above
 aggregate: FUNCTION "{" terms ":" body "}"
@@ -136,13 +145,25 @@ def parse_question(text: str) -> tuple[Literal, ...]:
 def _constant(text: str) -> Value:
     if text[0] == '"':
         return re.sub(r"\\(.)", lambda found: {"n": "\n"}.get(found[1], found[1]), text[1:-1])
-    if text[0] >= "a":
+    if text[0] >= "a" or (text[0] == "0" and text[1:].isdecimal()):  # A code, such as 00123.
         return text
     return _simplest(Fraction(text)) if "." in text else int(text)
 
 
 def _simplest(number: Fraction) -> int | Fraction:
     return number.numerator if number.denominator == 1 else number
+
+
+def _values_of(term: Term) -> Sequence[Value]:
+    """Those that it plainly is, as 1..7 is seven. None, if that takes reasoning."""
+    if (
+        isinstance(term, Operation)
+        and term.operator == ".."
+        and isinstance(term.left, int)
+        and isinstance(term.right, int)
+    ):
+        return range(term.left, min(term.right, term.left + _MOST_RANGED) + 1)
+    return [] if isinstance(term, tuple) else [term]
 
 
 @cache
@@ -183,14 +204,23 @@ class _Builder(Transformer[Token, Any]):
         name, terms = term.predicate, term.terms
         if not terms:
             return name
-        if (name, len(terms)) not in (("floor", 1), ("round", 1), ("round", 2)):
+        if (name, len(terms)) not in (
+            ("floor", 1),
+            ("round", 1),
+            ("round", 2),
+            ("min", 2),
+            ("max", 2),
+        ):
             raise self._error(
-                f"{name}(…) cannot stand inside another term: only round and floor can. Give it a "
+                f"{name}(…) cannot stand inside another term: only round, floor, min and max "
+                "can. Give it a "
                 "fact of its own."
             )
         return Operation(name, terms[0], terms[1] if terms[1:] else 0)
 
     def number(self, token: Token) -> Value:
+        if token[0] == "0" and token[1:].isdecimal():
+            return str(token)
         number = Fraction(token[:60])
         if max(number.numerator, number.denominator) > LARGEST:
             raise self._program.error(
@@ -213,7 +243,21 @@ class _Builder(Transformer[Token, Any]):
         return Operation("abs", self._term(term), 0)
 
     def operation(self, left: Any, operator: Token, right: Any) -> Term:
-        return Operation(str(operator), self._term(left), self._term(right))
+        sides = self._term(left), self._term(right)
+        if text := next((one for one in sides if isinstance(one, str)), None):
+            raise self._program.error(
+                operator.line or 0,
+                f"{text} is text, so {operator} cannot work on it. If the whole is one "
+                "value, such as a "
+                'date or a name, put it in double quotes: "2025-03-01".',
+            )
+        first = sides[0]
+        is_chain = isinstance(first, Operation) and first.operator == operator
+        if is_chain and _DAY.fullmatch(spelt := operator.join(map(str, leaves(sides)))):
+            raise self._program.error(
+                operator.line or 0, f'{spelt} would be arithmetic. Write a date as "2025-03-01".'
+            )
+        return Operation(str(operator), *sides)
 
     def interval(self, low: Any, high: Any) -> Term:
         return Operation("..", self._term(low), self._term(high))
@@ -242,7 +286,29 @@ class _Builder(Transformer[Token, Any]):
 
     def test(self, left: Any, operator: Token, right: Any) -> list[Literal]:
         spelt = {"==": "=", "<>": "!="}.get(operator, str(operator))
+        for side in (left, right):
+            if (
+                isinstance(side, str)
+                and _DAY.fullmatch(side)
+                and not re.fullmatch(r"\d{4}-\d\d-\d\d", side)
+            ):
+                raise self._program.error(
+                    operator.line or 0,
+                    f'Dates are compared as text. Write "{side}" as in "2025-03-01".',
+                )
         return [Test(spelt, self._term(left), self._term(right))]
+
+    def denial(self, left: Any, operator: Token, right: Any) -> list[Literal]:
+        name, *sides = self.test(left, operator, right)[0]
+        return [Test(_OPPOSITES[str(name)], *sides)]
+
+    def between(
+        self, low: Any, first: Token, middle: Any, second: Token, high: Any
+    ) -> list[Literal]:
+        return [*self.test(low, first, middle), *self.test(middle, second, high)]
+
+    def head(self, name: Token, *pool: tuple[Term, ...] | None) -> list[Atom]:
+        return [self.atom(name, terms) for terms in pool or [None]]
 
     def aggregate(
         self, function: Token, terms: tuple[Term, ...], body: tuple[Literal, ...]
@@ -269,14 +335,16 @@ class _Builder(Transformer[Token, Any]):
             raise self._error(f"A rule has over {MOST_LITERALS} conditions. Split it.")
         return tuple(literal for some in literals for literal in some)
 
-    def rule(self, title: Token | None, head: Atom, body: tuple[Literal, ...] | None) -> None:
-        values = tuple(term for term in head.terms if isinstance(term, int | Fraction | str))
-        if body is None and len(values) == len(head.terms):
-            self._program.facts.setdefault((head.predicate, len(values)), []).append(
-                (values, head.line)
-            )
-        else:
-            self._program.rules.append(Rule(head, body or (), title and title[1:-1].strip()))
+    def rule(
+        self, title: Token | None, heads: list[Atom], body: tuple[Literal, ...] | None
+    ) -> None:
+        for head in heads:
+            choices = list(map(_values_of, head.terms))
+            if body is None and 0 < prod(map(len, choices)) <= _MOST_RANGED:
+                rows = self._program.facts.setdefault((head.predicate, len(choices)), [])
+                rows += ((values, head.line) for values in product(*choices))
+            else:
+                self._program.rules.append(Rule(head, body or (), title and title[1:-1].strip()))
 
     def _own_rule(
         self, kind: str, title: Token | None, mark: Token, body: tuple[Literal, ...]
@@ -342,5 +410,5 @@ class _Builder(Transformer[Token, Any]):
             )
         self._program.strategy = str(name)
 
-    def show(self, name: Token, arity: Token) -> None:
-        self._program.shown.append(str(name))
+    def show(self, name: Token | None, arity: Token | None) -> None:
+        self._program.shown += [str(name)] if name else []

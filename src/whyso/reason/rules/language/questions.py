@@ -1,5 +1,6 @@
 """A question as rules, with its values set apart so that questions of one shape share the work."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from whyso.reason.rules.language.syntax import (
     Term,
     Value,
     Variable,
+    columns,
     is_named,
     variables,
 )
@@ -38,6 +40,14 @@ class Question(NamedTuple):
         return (
             first if len(self.body) == 1 and isinstance(first, Atom) and not first.negated else None
         )
+
+
+def question_about(predicate: str, values: Sequence[Value | None]) -> Question:
+    """None stands for a variable."""
+    terms = columns(len(values))
+    given = {term: value for term, value in zip(terms, values, strict=True) if value is not None}
+    wanted, body = tuple(term for term in terms if term not in given), (Atom(predicate, terms),)
+    return Question((Rule(Atom(ANSWER, (*given, *wanted)), body),), given, wanted, body)
 
 
 @lru_cache(maxsize=512)

@@ -5,6 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 _EXPECTED = {"DOT": "a full stop", "COMMA": "a comma", "RPAR": "a closing bracket", "RBRACE": "}"}
+_HABITS = {
+    r"\\\+": "Write not for \\+.",
+    "=<": "Write <= for =<.",
+    r"\\=": "Write != for \\=.",
+    r"is\s": "Write = for is.",
+    r"\*\*": "There is no **. Multiply, or use a rule that counts.",
+    "#const": "There is no #const. State it as a fact, such as limit(5), and use limit(L).",
+}
 
 
 def complaint(error: Any, text: str) -> tuple[int, str]:
@@ -20,6 +28,10 @@ def complaint(error: Any, text: str) -> tuple[int, str]:
     if is_end:
         return line, f"It ends too soon. Is {expected or 'something'} missing?"
     found = str(token or error.char)[:30]
+    near = text[max(error.pos_in_stream - 1, 0) :]
+    for habit, fix in _HABITS.items():
+        if re.match(f".?{habit}", near, re.DOTALL):
+            return error.line, fix
     for mark, fix in _slips(found, error):
         if mark:
             return error.line, f"“{found}” cannot stand here. {fix}"

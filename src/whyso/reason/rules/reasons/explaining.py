@@ -187,6 +187,9 @@ class Explainer:
                 "failed",
                 data | {"blank": True},
             )
+        if is_definition(test) and test.left in binding:
+            claim = f"{term_text(test.right, names)} is not {term_text(test.left, spell)}."
+            return Why(claim, "failed", data)
         if len(read) < len(variables([test])):
             sums = test.right if test.left not in binding else test.left
             return Why(
@@ -220,6 +223,9 @@ class Explainer:
             n=counted(len(members), "match", "matches"),
             written=written,
         )
+        amounts = members[:, n_keys]
+        if n_blank := int(((amounts < 0) & (amounts & 3 == 3)).sum()):
+            claim += f" It passes over {counted(n_blank, 'blank', 'blanks')}."
         data = {
             "function": total.function,
             "value": self.wording.data(binding[total.result]),

@@ -8,10 +8,11 @@ from whyso.reason.rules.engine.database import Binding
 from whyso.reason.rules.language.ordering import needs, ordered
 from whyso.reason.rules.language.syntax import Atom, Literal, Rule, Test, Total, variables
 from whyso.reason.rules.reasons.explaining import Explainer, Pattern
-from whyso.reason.rules.reasons.wording import as_written, literal_text
+from whyso.reason.rules.reasons.wording import as_written, is_definition, literal_text
 
 MOST_RULES_SHOWN = 5
 _MOST_DEPTH = 8
+_MOST_AGAIN = 3  # Levels of one predicate.
 _MOST_TRIED = 1_000  # Rules, below the first level.
 _MOST_INSTEAD = 3
 
@@ -53,6 +54,7 @@ class Failures:
         claim = f"Nothing shows that {sentence}." if is_prose else f"{sentence} does not hold."
         if (
             pattern in self._open
+            or [name for name, _ in self._open].count(pattern[0]) >= _MOST_AGAIN
             or len(self._open) >= _MOST_DEPTH
             or (self._open and self._budget < 0)
         ):
@@ -108,11 +110,12 @@ class Failures:
             self._explainer.conditions(rule, [one for one in rule.body if one in held], binding)
         )
         title = rule.title[0].upper() + rule.title[1:] if rule.line else "The question"
+        n_met, n_failed = (sum(map(_was_written, some)) for some in (held, failed))
         claim = (
-            f"{title} meets {len(met)} of "
-            f"{counted(len(met) + len(failures), 'condition', 'conditions')}."
+            f"{title} meets {n_met} of "
+            f"{counted(n_met + max(n_failed, 1), 'condition', 'conditions')}."
         )
-        data = self._explainer.about(rule, binding) | {"met": len(met), "failed": len(failures)}
+        data = self._explainer.about(rule, binding) | {"met": n_met, "failed": len(failures)}
         met = [one for one in met if one.kind == "fact" or not self._is_brief]
         return Why(claim, "closest", data, failures + met)
 
@@ -163,3 +166,8 @@ class Failures:
             return []
         whys = [self._explainer.fact((name, tuple(row))) for row in found.tolist()]
         return [Why(f"Instead: {why.claim}", why.kind, why.data, why.because) for why in whys]
+
+
+def _was_written(literal: Literal) -> bool:
+    """Flattening makes two conditions of a total, and one more of each sum in an atom."""
+    return not (is_definition(literal) or isinstance(literal, Total))

@@ -45,7 +45,9 @@ def term_text(term: Term, name: Speller = _own_name, strength: int = 0) -> str:
         return spelt(term)
     operator, left, right = term
     if operator not in _STRENGTH:
-        inner = term_text(left, name) + (f", {term_text(right, name)}" if right != 0 else "")
+        inner = term_text(left, name) + (
+            f", {term_text(right, name)}" if right != 0 or operator[0] == "m" else ""
+        )
         return f"|{inner}|" if operator == "abs" else f"{operator}({inner})"
     own, gap = _STRENGTH[operator], " " * (operator != "..")
     text = f"{term_text(left, name, own)}{gap}{operator}{gap}{term_text(right, name, own + 1)}"
