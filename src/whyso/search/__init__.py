@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 __all__, __getattr__, __dir__ = lazy_exports(
     __name__,
-    **dict.fromkeys(["Graph", "Grid", "find_path"], "paths"),
+    **dict.fromkeys(["Graph", "Grid", "States"], "paths"),
     **dict.fromkeys(["Problem", "color", "schedule", "sudoku"], "constraints"),
     **dict.fromkeys(["Bits", "Permutation", "Reals", "evolve"], "evolution"),
 )

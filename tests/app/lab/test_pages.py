@@ -93,6 +93,18 @@ def test_points_are_dragged_added_and_removed_with_a_mouse(page, lab):
     expect(page).to_have_url(re.compile("points=2020020400"))
 
 
+def test_a_wall_is_drawn_with_a_mouse_and_opened_with_keys(page, lab):
+    box = opened(page, lab, "searches?pattern=empty&step=last").locator("#plot").bounding_box()
+    page.mouse.move(box["x"] + 2, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.47 * box["width"], box["y"] + box["height"] / 2, steps=3)
+    page.mouse.up()
+    expect(page.locator("#why")).to_contain_text("A*: There is no route")
+    page.get_by_text("Erase").click()
+    page.locator("#plot").press("Shift+ArrowLeft")
+    expect(page.locator("#why")).to_contain_text("A*: From (7, 29) to (7, 3) costs 3")
+
+
 def test_it_works_by_keyboard_alone(page, lab):
     opened(page, lab, "neighbours?points=2020080801&k=1&ask=4040")
     page.locator(".handle[tabindex='0']").focus()

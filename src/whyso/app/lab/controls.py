@@ -102,4 +102,39 @@ class Points(Control, frozen=True):
         return "".join(f"{x:02.0f}{y:02.0f}{kind}" for (x, y), kind in zip(*value, strict=True))
 
 
+class Drawn(NamedTuple):
+    walls: np.ndarray  # (rows, columns), from the top.
+    start: tuple[int, int]
+    goal: tuple[int, int]
+
+
+class Map(Control, frozen=True):
+    """Walls that the user draws on either of two panels, with a square between them.
+
+    A link has two digits for each of the start's and the goal's x and y, and then the walls in hex.
+    """
+
+    rows: int
+    usual: Callable[[Mapping[str, Any]], Drawn]
+    follows: list[str]
+
+    def value(self, text: str | None, earlier: Mapping[str, Any]) -> Drawn:
+        if text is None:
+            return self.usual(earlier)
+        shape = self.rows, self.rows // 2
+        is_whole = re.fullmatch(rf"[0-9]{{8}}[0-9a-f]{{{shape[0] * shape[1] // 4}}}", text)
+        x, y, far_x, far_y = (int(text[at : at + 2]) if is_whole else 99 for at in range(0, 8, 2))
+        if max(x, far_x) >= shape[1] or max(y, far_y) >= shape[0]:
+            raise self.refusal("a start, a goal and walls, as the page writes them")
+        walls = np.unpackbits(np.frombuffer(bytes.fromhex(text[8:]), np.uint8)).reshape(shape) > 0
+        walls[y, x] = walls[far_y, far_x] = False
+        return Drawn(walls, (x, y), (far_x, far_y))
+
+    def text(self, value: Any) -> str:
+        return (
+            "".join(f"{one:02}" for one in (*value.start, *value.goal))
+            + np.packbits(value.walls).tobytes().hex()
+        )
+
+
 SEED = Seed("seed", "Seed")

@@ -46,7 +46,8 @@ class Shading(Mark):
 
     cells: str
     side: int
-    kind: Literal["lean", "groups"]  # From class 0 through 128 to class 1; or a group's number.
+    # From class 0 through 128 to class 1; a group's number; or a code of `squares`.
+    kind: Literal["lean", "groups", "squares"]
     edges: list[int]  # The values at which to draw a dashed line. 128 is drawn solid.
 
 
@@ -131,6 +132,11 @@ def leaning(lean: np.ndarray, dashed: Sequence[float] = (), *, solid: bool = Tru
 
 def regions(groups: np.ndarray) -> Shading:
     return Shading(_packed(groups), round(len(groups) ** 0.5), "groups", [])
+
+
+def squares(codes: np.ndarray) -> Shading:
+    """Of a square array: 0 is empty, 1 a wall, 2 pale class 0, 3 pale class 1, and 4 grey."""
+    return Shading(_packed(codes), len(codes), "squares", [])
 
 
 def series(name: str, colour: Colour, values: ArrayLike) -> Series:

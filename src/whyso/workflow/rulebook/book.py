@@ -1,7 +1,6 @@
 """A rule file that is about a table's rows: what it reads, and whether rows affect each other."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from whyso.core.errors import OptionError
+from whyso.reason.rules.language.needs import DATE
 from whyso.reason.rules.language.parsing import parse_program
 from whyso.reason.rules.language.syntax import (
     Aggregate,
@@ -31,7 +31,6 @@ from whyso.tables.parsing.sources import read_text
 PREDICT, TALLY, ADDS, APPLIES, WORTH = "predict", "tally", "adds", "applies", "rule_worth"
 OVERRIDE, PREDICTION, PROBABILITY = "override", "prediction", "probability"
 POINTS_A_DOUBLING = 20  # Of the odds.
-_DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d.*)?")
 
 
 @dataclass(frozen=True)
@@ -135,7 +134,7 @@ class Book:
     def kind_of(self, predicate: str) -> str | None:
         """What the rules take a column to hold, so that it is read alike in every batch."""
         kinds = {
-            "number" if not isinstance(one, str) else None if _DATE.fullmatch(one) else "category"
+            "number" if not isinstance(one, str) else None if DATE.fullmatch(one) else "category"
             for one, _ in self.compared_with(predicate)
         }
         return kinds.pop() if len(kinds) == 1 else None

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from whyso.core.errors import DataError, suggest
-from whyso.reason.rules.inputs import ROW_NUMBERS, predicate_for, predicates_for
+from whyso.reason.rules import sheets
+from whyso.reason.rules.inputs import predicates_for
 from whyso.reason.rules.knowledge import Rules
 from whyso.reason.rules.language.syntax import Rule, Value
 from whyso.reason.rules.reasons.wording import body_text, term_text
@@ -27,7 +28,7 @@ class Sheet(NamedTuple):
     """The columns that the rules read, typed."""
 
     cells: Cells
-    key: str | None  # None leaves the choice to the engine.
+    key: str | None  # None says that no column names the rows.
 
     def take(self, rows: np.ndarray) -> "Sheet":
         return Sheet(replace(self.cells, frame=self.cells.frame[rows]), NUMBER)
@@ -42,7 +43,7 @@ def sheet_for(
 ) -> Sheet:
     """`readings` are a model's. No column is read as one of the predicates `given`."""
     named = {own: column for column, own in predicates_for(cells.frame.columns).items()}
-    first, hidden = next(iter(named)), {*given, book.table.predicate}
+    hidden = {*given, book.table.predicate}
     named = {own: column for own, column in named.items() if own not in hidden}
     read = {atom.predicate for atom in book.conditions} - hidden
     has_more_tables = sum(one.by_column for one in book.program.files) > 1
@@ -53,17 +54,19 @@ def sheet_for(
                 f"Nothing states or concludes {name}, and {cells.name} has no such column. "
                 f"{suggest(name, [*named, *book.concluded])}",
             )
-    key = book.table.key or (None if first in named else ROW_NUMBERS)
-    if book.is_row_by_row or (key == ROW_NUMBERS and key not in named):
-        key = NUMBER
-    elif key and (key := predicate_for(key)) not in named:
-        cells.require(str(book.table.key), "to name its rows")
-    used = {own: column for own, column in named.items() if own in read or own == (key or first)}
+    key: str | None = NUMBER
+    if not book.is_row_by_row:
+        naming = sheets.Sheet(cells, name := book.table.predicate, {}, needs_header=True).key(
+            name, book.table.key
+        )
+        key = next(
+            (own for own, column in named.items() if column == naming),
+            NUMBER if naming or book.table.key else None,
+        )
+    used = {own: column for own, column in named.items() if own in read or own == key}
     known = {cells.find(name): one for name, one in readings.items()}
     columns = [
-        _typed(book, cells, own, column, known.get(column), dates).alias(
-            column if own == first else own  # The engine knows a key by its name.
-        )
+        _typed(book, cells, own, column, known.get(column), dates).alias(own)
         for own, column in used.items()
     ]
     numbers = pl.int_range(1, cells.frame.height + 1, eager=True).alias(NUMBER)
@@ -97,10 +100,7 @@ def engine_for(book: Book, sheet: Sheet, more: Iterable[str]) -> Rules:
     kinds = {one.name: "category" for one in sheet.cells.frame if one.dtype == pl.String}
     kinds |= {one.name: "number" for one in sheet.cells.frame if one.dtype.is_numeric()}
     rules = Rules(text, name=book.name, folder=book.folder, facts={name: []})
-    first = sheet.cells.frame.to_series(0)
-    cannot_name = first.has_nulls() or not first.is_unique().all()
-    key = sheet.key or (NUMBER if cannot_name else None)
-    rules.add_table(name, sheet.cells, key=key, kinds=kinds)
+    rules.add_table(name, sheet.cells, key=sheet.key, kinds=kinds)
     return rules
 
 

@@ -7,6 +7,7 @@ import { ask, byId, html, showWhy } from "./dom.js";
 import { Points, Spot } from "./handles.js";
 import { Player } from "./player.js";
 import { Plot } from "./plot.js";
+import { Walls } from "./walls.js";
 
 const setup = JSON.parse(byId("stage").dataset.setup);
 const link = new URLSearchParams(location.search);
@@ -21,7 +22,7 @@ const player = new Player(byId("player"), setup.stepSeconds, show, (step) => {
 
 for (const control of setup.controls) {
   const changed = (text) => change(control.name, text);
-  const OnPlot = { points: Points, spot: Spot }[control.control];
+  const OnPlot = { points: Points, spot: Spot, map: Walls }[control.control];
   inputs[control.name] = OnPlot
     ? new OnPlot(control, byId("plot"), plot.handles, changed, { tools: byId("tools"), most: setup.mostPoints })
     : CONTROLS[control.control](control, changed);

@@ -6,12 +6,14 @@ const bytesOf = (mark) => (mark.bytes ??= Uint8Array.from(atob(mark.cells), (one
 
 export function wash(canvas, mark) {
   canvas.width = canvas.height = mark?.side ?? 1;
+  canvas.classList.toggle("squares", mark?.kind === "squares");
   if (!mark) return;
   const { side, kind } = mark;
   const image = new ImageData(side, side);
   const colours = [0, 1, 2, 3, 4, 5].map(channels);
   bytesOf(mark).forEach((value, at) => {
     const place = 4 * ((side - 1 - Math.floor(at / side)) * side + (at % side));
+    if (kind === "squares") return image.data.set([[0, 0, 0, 0], [60, 66, 74, 255], [...colours[0], 70], [...colours[1], 130], [217, 221, 227, 255]][value], place);
     image.data.set(colours[kind === "lean" ? Number(value > 127) : value], place);
     image.data[place + 3] = kind === "lean" ? Math.abs(value - 127.5) * 0.6 : 40;
   });
