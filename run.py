@@ -1,7 +1,7 @@
 """Set up this checkout in .venv, then try whyso or test it. It needs only Python 3.11 or newer.
 
 python run.py demo    learn from the bundled school table, and say where the report is
-python run.py test    run the tests; further arguments go to pytest
+python run.py test    run the tests in two processes; or give pytest further arguments
 python run.py lint    run ruff, mypy and import-linter
 python run.py bench   run the benchmarks; further arguments go to the runner
 """
@@ -48,7 +48,7 @@ def demo() -> None:
 
 def test(*arguments: str) -> None:
     install("test")
-    call("pytest", *arguments)
+    call("pytest", *(arguments or ("--numprocesses", "2", "--dist", "loadfile")))
 
 
 def lint() -> None:

@@ -22,7 +22,8 @@ _EMPTY, _WALL, _EXTENDED, _WAITING, _GAP = range(5)
 def _usual(settings: Mapping[str, Any]) -> Drawn:
     walls, pattern = np.zeros((ROWS, COLUMNS), bool), settings["pattern"]
     if pattern == "cup":
-        walls[21, 3:14] = walls[11:21, 3] = walls[15:21, 13] = True
+        top, left = 21 + settings["seed"] % 5, 3 - settings["seed"] % 3
+        walls[top, left:14] = walls[11:top, left] = walls[15:top, 13] = True
     elif pattern == "zigzag":
         walls[8::12, :13] = walls[14::12, 3:] = True
     elif pattern == "rubble":
