@@ -45,6 +45,15 @@ def fold_value(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
+def is_code(text: str) -> bool:
+    """Whether its letter case may matter, as in b7, x or mW. In a word it does not."""
+    return (
+        len(text) < 2
+        or any(map(str.isdigit, text))
+        or text not in (text.lower(), text.upper(), text.title(), text.capitalize())
+    )
+
+
 def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORDS.findall(name)]
 

@@ -168,7 +168,7 @@ def test_a_division_by_zero_does_not_pass_a_test_unseen():
     rules = Rules(
         "risky(P) :- debt(P, D, I), D / I > 2. ok(P) :- debt(P, _, _), not risky(P). debt(a, 5, 0)."
     )
-    assert rules.query("ok(P)").rows() == [("a", "rests on arithmetic with no value")]
+    assert rules.query("ok(P)").rows() == [("a", "rests on a sum or test with no value")]
 
 
 BELIEFS = """#entrench seen 5.

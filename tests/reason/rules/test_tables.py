@@ -52,8 +52,9 @@ def test_text_where_a_number_is_needed_is_blank_and_flagged(saved):
     assert sorted(rules.undecided("rich(P)")["P"]) == ["b", "c", "e"]
     with pytest.raises(whyso.WhysoError, match="has the text '500'"):
         rules.add("savings", [("f", "500")])
-    with pytest.raises(whyso.WhysoError, match="compares savings with a number"):
-        Rules(tables={"person": "s.csv"}).query("savings(P, S), S > 16000")
+    unruled = Rules(tables={"person": "s.csv"})
+    assert firsts(unruled, "savings(P, S), S > 16000") == ["d"]
+    assert unruled.undecided("savings(P, S), S > 16000").height == 3
 
 
 def test_a_column_that_holds_values_of_every_kind_loses_none(saved):
@@ -87,6 +88,52 @@ def test_letter_case_never_lets_anyone_through(saved):
     assert rules.holds("ok(cy)")
 
 
+@pytest.mark.parametrize(
+    ("table", "text", "found"),
+    [
+        ("id,v / a,12B / b,13B", 'hit(P) :- v(P, V), bad(V). bad("12B").', "a"),
+        ("id,v / a,1001-US / b,1002-US", 'hit(P) :- v(P, "1002-us").', "b"),
+        ("id,v / a,5 / b,6", 'label("5"). lim(5). hit(P) :- v(P, X), lim(X).', "a"),
+        ("id,v / a,5 / b,6", 'lim("5"). hit(P) :- v(P, X), lim(X).', "a"),
+        ("id,v / a,8:30 / b,09:15", 'hit(P) :- v(P, T), T > "09:00".', "b"),
+        ("id,v / a,1.10 / b,1.1", 'hit(P) :- v(P, "1.10").', "a"),
+        (
+            "id,v / a,3 / b,unlimited / c,1",
+            "free(unlimited). hit(P) :- v(P, L), free(L). hit(P) :- v(P, L), L > 2.",
+            "a b",
+        ),
+        ("id,v / a,al / b,bo", "hit(P) :- v(P, X), v(_, Y), X < Y.", "a"),
+        ("id,v / a,mW / b,MW", "hit(P) :- v(P, X), v(Q, X), P != Q.", ""),
+        ("name,v,manager_id,phone number / a,1,7, / b,2,8,5", "hit(P) :- v(P, 2).", "b"),
+        ("id,v / aBc,1 / AbC,2", "hit(P) :- t(P).", "AbC aBc"),
+    ],
+)
+def test_a_cell_is_retyped_only_as_the_rules_need(saved, table, text, found):
+    saved(t_csv=table)
+    assert firsts(Rules(f'#table t "t.csv". {text}'), "hit(P)") == found.split()
+
+
+@pytest.mark.parametrize(
+    ("table", "rows"),
+    [
+        ("ann,$200 / bob,$15", 2),
+        ("ann,2020-01-02 / bob,2021-03-04", 2),
+        ("# pens / a,1 / # 2 pencil,5", 2),
+        ("ann,2000 / bob,1500", None),
+        ("user,role / ann,admin / bob,user", None),
+    ],
+)
+def test_a_first_row_is_told_from_a_header_or_asked_about(saved, table, rows):
+    saved(f_csv=table)
+    if rows is None:
+        with pytest.raises(whyso.WhysoError, match="--no-header"):
+            Rules('#facts f "f.csv".')
+        assert len(Rules('#facts f "f.csv" header.').facts("f")) == table.count(" / ")
+    assert len(Rules(f'#facts f "f.csv" {"" if rows else "no_header"}.').facts("f")) == (
+        rows or table.count(" / ") + 1
+    )
+
+
 def test_the_key_is_found_in_any_column_or_asked_for(saved):
     text = '#table person "p.csv". #facts pay "pay.csv". unpaid(P) :- person(P), not pay(P, _).'
     saved(p_csv="Number of rooms,Person ID / 3,17 / 3,18", pay_csv="who,amount / 17,5")
@@ -103,6 +150,10 @@ def test_two_tables_keep_their_own_columns(saved):
     with pytest.raises(whyso.WhysoError, match="Write order_status and customer_status"):
         Rules(text.format("status"))
     assert firsts(Rules(text.format("order_status")), "pending(O)") == [1]
+    unruled = Rules(tables={"order": "o.csv", "customer": "c.csv"})
+    assert firsts(unruled, "customer_status(C, open)") == [2]
+    with pytest.raises(whyso.WhysoError, match="Two tables have a column status"):
+        unruled.query("status(C, open)")
 
 
 def test_a_list_with_no_header_or_no_rows_loses_nothing(saved):

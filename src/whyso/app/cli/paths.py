@@ -61,7 +61,9 @@ def path(
     source: Annotated[str | None, option("COLUMN", "Where each edge starts.")] = None,
     target: Annotated[str | None, option("COLUMN", "Where each edge ends.")] = None,
     cost: Annotated[str | None, option("COLUMN", "What each edge costs.")] = None,
-    directed: Annotated[bool, _switch("--directed", "Edges are one-way.")] = False,
+    directed: Annotated[
+        bool | None, _switch("--directed/--undirected", "Whether edges are one-way.")
+    ] = None,
     places: Annotated[
         str | None, option("FILE", "Each place's x and y, or latitude and longitude.")
     ] = None,
@@ -81,6 +83,7 @@ def path(
         int | None, option("N", "Stop at so many paths. Default: 20,000,000.")
     ] = None,
     seed: Annotated[int, option("N", "For generate-and-test. Default: 0.")] = 0,
+    header: given.Header = None,
     sheet: given.Sheet = None,
     encoding: given.Encoding = None,
     as_json: Json = False,
@@ -104,7 +107,7 @@ def path(
     with progress():
         network = opened(
             file, diagonal=not no_diagonals, encoding=encoding, source=source, target=target,
-            cost=cost, directed=directed, places=places, sheet=sheet,
+            cost=cost, directed=directed, places=places, sheet=sheet, header=header,
         )  # fmt: skip
         if scenarios and not isinstance(network, Grid):
             raise OptionError(f"--scenarios is for a map, and {file} is a table of edges.")

@@ -88,7 +88,11 @@ def _loaded(context: typer.Context) -> "Rules":
     limits = {
         name: options[name] for name in ("max_facts", "time_limit") if options.get(name) is not None
     }
-    reading = {name: options[name] for name in ("sheet", "encoding", "dates") if options[name]}
+    reading = {
+        name: options[name]
+        for name in ("header", "sheet", "encoding", "dates")
+        if options[name] is not None
+    }
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         if len(tables := dict(named["tables"])) < len(named["tables"]):
@@ -174,6 +178,7 @@ def run(
     everything: Everything = False,
     max_facts: MaxFacts = None,
     time_limit: Seconds = None,
+    header: given.Header = None,
     sheet: given.Sheet = None,
     encoding: given.Encoding = None,
     dates: given.Dates = None,
@@ -230,6 +235,7 @@ def ask(
     everything: Everything = False,
     max_facts: MaxFacts = None,
     time_limit: Seconds = None,
+    header: given.Header = None,
     sheet: given.Sheet = None,
     encoding: given.Encoding = None,
     dates: given.Dates = None,
@@ -310,6 +316,7 @@ def why(
     everything: Everything = False,
     max_facts: MaxFacts = None,
     time_limit: Seconds = None,
+    header: given.Header = None,
     sheet: given.Sheet = None,
     encoding: given.Encoding = None,
     dates: given.Dates = None,
@@ -349,6 +356,7 @@ def consult(
     retracted: Retracted = None,
     max_facts: MaxFacts = None,
     time_limit: Seconds = None,
+    header: given.Header = None,
     sheet: given.Sheet = None,
     encoding: given.Encoding = None,
     dates: given.Dates = None,
@@ -402,6 +410,7 @@ def check(
     facts: Facts = None,
     tables: Tables = None,
     key: Key = None,
+    header: given.Header = None,
     sheet: given.Sheet = None,
     encoding: given.Encoding = None,
     dates: given.Dates = None,

@@ -53,6 +53,14 @@ Encoding = Annotated[str | None, option("NAME", "The text encoding, if it is not
 Dates = Annotated[
     str | None, option("ORDER", "day-first or month-first, for dates like 03/04/2024.")
 ]
+Header = Annotated[
+    bool | None,
+    typer.Option(
+        "--header/--no-header",
+        help="Whether a list starts with names, if in doubt.",
+        show_default=False,
+    ),
+]
 Workers = Annotated[int | None, option("N", "Start so many worker processes on this machine.")]
 Scheduler = Annotated[str | None, option("ADDRESS", "Use the workers of this Dask scheduler.")]
 Host = Annotated[str, option("ADDRESS", "Default: 127.0.0.1. Any other needs a token.", "--host")]

@@ -68,7 +68,7 @@ class Rules:
         program, own = parse_program(text, name)
         self._theory = checked(program)
         self._reasoner = Reasoner.of(self._theory)
-        self._reader = Reader(self._reasoner)
+        self._reader = Reader(self._reasoner, own)
         self._reasoner.database.limits = Limits(max_facts, time_limit)
         self._wording = Wording(program, self._reasoner.database.values)
         self._functions: dict[str, Callable[..., Any]] = {}
@@ -96,7 +96,8 @@ class Rules:
                     file.predicate, Path(folder, file.path), key=file.key or key, **reading
                 )
             else:
-                self.add(file.predicate, Path(folder, file.path), **reading)
+                header: dict[str, Any] = {"header": file.key == "header"} if file.key else {}
+                self.add(file.predicate, Path(folder, file.path), **reading | header)
         for predicate, table in tables.items():
             self.add_table(predicate, table, key=key or keys.get(predicate), **reading)
         for predicate, table in facts.items():

@@ -48,7 +48,7 @@ def _flags(reasoner: Reasoner, question: Question, answers: np.ndarray) -> pl.Se
     answers, sure = answers.copy(), reasoner.doubted(question, "sure")
     if sure is None or (is_sure := among(answers, sure)).all():
         return None
-    cause = "a blank cell" if reasoner.stated.blanks else "arithmetic with no value"
+    cause = "a blank cell" if reasoner.stated.blanks else "a sum or test with no value"
     return pl.Series(FLAG, [f"rests on {cause}", None]).gather(is_sure.astype(np.uint8))
 
 

@@ -19,7 +19,6 @@ from whyso.reason.rules.language.syntax import (
     Atom,
     Facts,
     RuleError,
-    Test,
     Value,
     Variable,
     is_named,
@@ -33,17 +32,19 @@ _LIKE_AN_ID = re.compile(r"[A-Z]+_?(0\d+|\d{3,})")
 
 
 class Reader:
-    def __init__(self, reasoner: Reasoner) -> None:
+    def __init__(self, reasoner: Reasoner, own: Facts) -> None:
+        """`own` are the facts of the rules' text."""
+        self._own = own
         self._reasoner, self._theory, self._values = (
             reasoner,
             reasoner.theory,
             reasoner.database.values,
         )
         self._spellings = Spellings()
-        self._owners: dict[str, tuple[str, np.ndarray]] = {}  # Each column's table, and its keys.
+        self._owners: dict[str, tuple[str, Batch]] = {}  # Each column's table.
         self._numbered: dict[str, str] = {}  # The tables for which no key was found.
         self._headers: dict[Cell, tuple[str, str]] = {}
-        self._worded: dict[Cell, Value | None] = {}  # A text in each table's column that has any.
+        self._torn: dict[str, str] = {}  # Columns of two tables, each with what to write instead.
 
     def on(self, reasoner: Reasoner) -> Self:
         other = copy(self)
@@ -53,7 +54,7 @@ class Reader:
             self._spellings.copy(),
         )
         other._owners, other._numbered = dict(self._owners), dict(self._numbered)
-        other._headers, other._worded = dict(self._headers), dict(self._worded)
+        other._headers, other._torn = dict(self._headers), dict(self._torn)
         return other
 
     def need(self, predicate: str, column: int) -> Need:
@@ -121,12 +122,15 @@ class Reader:
                     ]
                 ),
             )
-            self._headers |= {(predicate, at): (name, one) for at, one in enumerate(sheet.columns)}
+            guessed = "" if options.get("header") is not None else name
+            self._headers |= {
+                (predicate, at): (guessed, one) for at, one in enumerate(sheet.columns)
+            }
         stated.check(predicate, rows.shape[1], f"In {name}")
         return Batch(predicate, rows, Source(name, "row"), repeats=True)
 
     def _check_numbers(self, predicate: str, column: int, codes: np.ndarray) -> None:
-        need = self.need(predicate, column)
+        need = self._full_need(predicate, column)
         if need.kind == "number" and need.is_certain:
             texts = map(
                 self._values.value, np.unique(codes[(codes & 3 == 3) & (codes > 0)]).tolist()
@@ -137,11 +141,27 @@ class Reader:
                     f"the text {odd!r}. Give a number, or None."
                 )
 
-    def _column(self, sheet: Any, name: str, predicate: str, at: int) -> np.ndarray:
-        codes = sheet.codes(name, self.need(predicate, at), self._spellings, self._values)
-        if len(texts := codes[(codes & 3 == 3) & (codes > 0)]):
-            self._worded[predicate, at] = self._values.value(int(texts[0]))
-        return codes
+    def _full_need(self, predicate: str, column: int) -> Need:
+        """With the texts that it meets in the rules' own facts."""
+        need, arities = self.need(predicate, column), self._reasoner.stated.arities
+        tied = (
+            [(predicate, column), *needs_of(self._theory).tied_to((predicate, column))]
+            if self._own
+            else []
+        )
+        met = (
+            row[at]
+            for name, at in tied
+            for row, _ in self._own.get((name, arities.get(name, 0)), ())
+        )
+        return need._replace(texts=need.texts | {one for one in met if isinstance(one, str)})
+
+    def _column(
+        self, sheet: Any, name: str, predicate: str, at: int, is_key: bool = False
+    ) -> np.ndarray:
+        return sheet.codes(
+            name, self._full_need(predicate, at), self._spellings, self._values, is_key=is_key
+        )
 
     def columns(
         self, predicate: str, table: Any, key: str | None, options: dict[str, Any]
@@ -153,7 +173,7 @@ class Reader:
             keys = self._values.codes(pl.int_range(1, sheet.cells.frame.height + 1, eager=True))
             self._numbered |= {} if key else {predicate: sheet.name}
         else:
-            keys = self._column(sheet, naming, predicate, 0)
+            keys = self._column(sheet, naming, predicate, 0, is_key=True)
         stated.check(predicate, 1, f"In {sheet.name}")
         yield Batch(predicate, keys[:, None].copy(), source := Source(sheet.name, "row"))
         for column, own in predicates_for(sheet.columns).items():
@@ -165,19 +185,36 @@ class Reader:
                 continue
             if stated.arities.get(own, 2) != 2:
                 stated.check(own, 2, f"The column {column!r} of {sheet.name}, as {own}(Row, Value)")
-            owner, others = self._owners.setdefault(own, (predicate, keys))
-            is_alike = owner == predicate and (naming is not None or others is keys)
-            if not is_alike and own in self._theory.first_uses and np.isin(keys, others).any():
-                raise DataError(
-                    f"{sheet.name} and an earlier table both give {own}, for rows of the "
-                    "same names. "
-                    + (
-                        f"Write {owner}_{own} and {predicate}_{own} in the rules."
-                        if owner != predicate
-                        else "Name a key column."
-                    )
-                )
-            yield Batch(own, stacked([keys, self._column(sheet, column, own, 1)]), source)
+            cells = (
+                keys
+                if column == naming and own not in self._theory.first_uses
+                else self._column(sheet, column, own, 1, column == naming)
+            )
+            yield from self._kept_apart(
+                predicate, Batch(own, stacked([keys, cells]), source), naming is not None
+            )
+
+    def _kept_apart(self, table: str, batch: Batch, is_keyed: bool) -> list[Batch]:
+        """From the column of the same name in another table, whose rows have the same names."""
+        own = batch.predicate
+        owner, first = self._owners.setdefault(own, (table, batch))
+        if (
+            first is batch
+            or (owner == table and is_keyed)
+            or not np.isin(batch.rows[:, 0], first.rows[:, 0]).any()
+        ):
+            return [batch]
+        fix = f"Write {owner}_{own} and {table}_{own}." if owner != table else "Name a key column."
+        if own in self._theory.first_uses or owner == table:
+            raise DataError(
+                f"{first.source.name} and {batch.source.name} both give {own}, for rows of the "
+                f"same names. {fix}"
+            )
+        self._torn[own] = fix
+        return [
+            first._replace(predicate=f"{owner}_{own}"),
+            batch._replace(predicate=f"{table}_{own}"),
+        ]
 
     def check_joins(self) -> None:
         """Once all is loaded: that no header is a fact, and no row's number stands for an id."""
@@ -185,7 +222,7 @@ class Reader:
         for cell, (name, header) in self._headers.items():
             value = self.meant(header, *cell)
             for other, at in (
-                needs_of(self._theory).tied_to(cell) if value in self._values.texts else ()
+                needs_of(self._theory).tied_to(cell) if name and value in self._values.texts else ()
             ):
                 if (
                     other in stated.told
@@ -194,7 +231,7 @@ class Reader:
                 ):
                     raise DataError(
                         f"The first row of {name} was taken as its header, but {header!r} is also "
-                        f"a value of {other}. Put a row of column names above it."
+                        f"a value of {other}. Give --header or --no-header."
                     )
         for predicate, name in self._numbered.items():
             own = {one for one, (owner, _) in self._owners.items() if owner == predicate} | {
@@ -216,17 +253,13 @@ class Reader:
             return question
         atoms, given = [one for one in question.body if isinstance(one, Atom)], dict(question.given)
         for atom in atoms:
+            if atom.predicate in self._torn:
+                raise RuleError(
+                    f"Two tables have a column {atom.predicate}. {self._torn[atom.predicate]}"
+                )
             for at, term in enumerate(atom.terms):
                 if isinstance(term, Variable) and term in given:
                     given[term] = self.meant(given[term], atom.predicate, at)
-                elif (atom.predicate, at) in self._worded and any(
-                    _orders_as_number(one, term) for one in question.body
-                ):
-                    raise RuleError(
-                        f"The question compares {atom.predicate} with a number, but it has text "
-                        f"such as {self._worded[atom.predicate, at]!r}. Put the comparison in a "
-                        "rule, so that such cells are read as blank."
-                    )
         return question._replace(given=given)
 
     def _check_variables(self, question: Question, is_strict: bool) -> None:
@@ -250,16 +283,6 @@ class Reader:
                     f"{meant}, and put the question in single quotes at a shell. For "
                     "any, rename it."
                 )
-
-
-def _orders_as_number(literal: Any, term: Any) -> bool:
-    is_order = isinstance(literal, Test) and literal.operator[0] in "<>"
-    return (
-        is_order
-        and term in literal[1:]
-        and not any(isinstance(one, str) for one in literal[1:])
-        and not all(isinstance(one, Variable) for one in literal[1:])
-    )
 
 
 def _sheet(table: Any, predicate: str, options: dict[str, Any], *, needs_header: bool) -> Any:

@@ -12,10 +12,9 @@ from whyso.core.errors import DataError
 from whyso.reason.rules.engine.values import Values
 from whyso.reason.rules.language.needs import Need
 from whyso.reason.rules.language.syntax import Value
-from whyso.tables.names import fold_value
+from whyso.tables.names import fold_value, is_code
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
-_CODE = re.compile(r".|.*\d.*")
 
 
 class Spellings:
@@ -24,17 +23,19 @@ class Spellings:
     def __init__(self) -> None:
         self._first: dict[str, Value] = {}
         self._filed: set[str] = set()
-        self._seen, self._has_quoted_numbers = 0, False
+        self._seen = 0
 
     def copy(self) -> Self:
         other = copy(self)
         other._first, other._filed = dict(self._first), set(self._filed)
         return other
 
-    def codes(self, column: pl.Series, need: Need, values: Values) -> np.ndarray:
+    def codes(
+        self, column: pl.Series, need: Need, values: Values, *, is_key: bool = False
+    ) -> np.ndarray:
         """Of a table's cells."""
         self._catch_up(values)
-        could_be_quoted = self._has_quoted_numbers and column.dtype.is_integer() and not need.kind
+        could_be_quoted = column.dtype.is_integer() and any(map(_WHOLE.fullmatch, need.texts))
         if column.dtype != pl.String and not could_be_quoted:
             self._filed.add("")
             return values.codes(column)
@@ -46,12 +47,13 @@ class Spellings:
             value: Value = int(text) if _WHOLE.fullmatch(text) else text
             if key in wanted:
                 value = _pick(text, wanted[key], column.name)
-            elif repeats[key] == 1 or not _CODE.fullmatch(text):  # Codes may differ only in case.
+            elif value == text and (repeats[key] == 1 or not (is_key or is_code(text))):
                 value = self._first.setdefault(key, value)
                 self._filed.add(key)
             found[at] = values.code(value)
         self._filed.update(wanted.keys() & repeats.keys())
         self._seen = len(values.texts)
+        values.mark_as_filed(found[(found & 3 == 3)])
         codes = found[
             column.cast(pl.Enum(texts)).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
         ]
@@ -62,7 +64,6 @@ class Spellings:
     def _catch_up(self, values: Values) -> None:
         for text in values.texts.listed[self._seen :]:
             self._first.setdefault(fold_value(text), text)
-            self._has_quoted_numbers |= bool(_WHOLE.fullmatch(text))
         self._seen = len(values.texts)
 
     def meant(self, value: Value, need: Need, values: Values) -> Value:
@@ -71,7 +72,7 @@ class Spellings:
             return value
         if (key := fold_value(value)) in self._filed:
             return min(_by_key(need).get(key) or [self._first.get(key, value)], key=str)
-        return int(value) if _WHOLE.fullmatch(value) and value not in values.texts else value
+        return int(value) if _WHOLE.fullmatch(value) else value
 
     @property
     def is_empty(self) -> bool:

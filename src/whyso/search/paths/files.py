@@ -1,7 +1,7 @@
 """Read tables of edges, of places and of estimates, with or without a header."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,18 +12,20 @@ from whyso.display.text import joined
 from whyso.tables.cells import Cells, TableSource
 from whyso.tables.columns import Column, fold
 from whyso.tables.listings import read_listing
-from whyso.tables.names import fold_name, hints
+from whyso.tables.names import fold_name, hints, is_code
 from whyso.tables.parsing.words import as_text, tidy
 from whyso.tables.typed import type_table
 
 _ROLES = {
-    "source": "from source src origin start departure u 起点",
-    "target": "to target dst dest destination end arrival v 终点",
+    "source": "from source origin src start u 起点",
+    "target": "to target destination dest dst end next v 终点",
     "cost": "cost weight length distance dist km kilometres kilometers miles metres meters time "
     "minutes min hours seconds duration price fare 距离",
     "one way": "oneway directed",
+    "no place": "time date lat latitude lon lng longitude x y",
 }
-_YES, _NO = ["yes", "y", "true", "1"], ["no", "n", "false", "0", ""]
+_YES, _NO = ["yes", "y", "true", "1", "directed"], ["no", "n", "false", "0", "", "undirected"]
+_ROWS_JUDGED = 2_000
 
 
 class EdgeTable(NamedTuple):
@@ -31,7 +33,7 @@ class EdgeTable(NamedTuple):
     sources: pl.Series
     targets: pl.Series
     costs: np.ndarray | None
-    one_way: np.ndarray
+    one_way: np.ndarray | None
     notes: tuple[str, ...]
 
 
@@ -39,66 +41,96 @@ def read_edges(
     table: TableSource, source: str | None, target: str | None, cost: str | None, **reading: Any
 ) -> EdgeTable:
     cells = _cells(table, **reading)
-    free = [name for at, name in enumerate(cells.frame.columns) if at or not _is_row_id(cells)]
-    given = {"source": source, "target": target, "cost": cost, "one way": None}
+    given = {"source": source, "target": target, "cost": cost}
     roles = {
         role: _chosen(cells, name, f"for an edge's {role}") for role, name in given.items() if name
     }
-    for role in ("source", "target", "one way"):
-        fitting = [name for name in free if _plays(name, role) and name not in roles.values()]
-        roles |= {role: fitting[0]} if fitting and role not in roles else {}
-    for role in ("source", "target"):
-        if role not in roles:
-            if not (rest := [name for name in free if name not in roles.values()]):
-                raise DataError(
-                    f"{cells.name} has too few columns. Give each edge's two ends, and its cost."
-                )
-            roles[role] = rest[0]
-    rest = [name for name in free if name not in roles.values()]
-    if price := roles.get("cost") or _cost_column(cells, rest):
-        costs, notes = (
-            _numbers(cells, price),
-            [f"Costs are the column {price!r}."] * (len(rest) > 1 and not cost),
-        )
-    else:
-        costs, notes = None, ["The table has no costs, so each edge costs 1."]
-    ends, merged = _names(
-        pl.concat([as_text(cells.frame[roles[role]]).alias("") for role in ("source", "target")])
+    free = [name for name in cells.frame.columns if name not in roles.values()]
+    way = next((name for name in free if _is_one_way(cells.frame[name])), None)
+    free = [name for name in free if name != way]
+    start, end = _ends(cells, free, roles.get("source"), roles.get("target"))
+    price = roles.get("cost") or _cost_column(
+        cells, [name for name in free if name not in (start, end)]
     )
+    ends, merged = _names(
+        pl.concat([as_text(cells.frame[name]).alias("") for name in (start, end)])
+    )
+    n = cells.frame.height
     if ends.has_nulls():
         raise DataError(
-            f"Row {ends.is_null().arg_true()[0] % cells.frame.height + 1} of {cells.name} has a "
-            "blank end. Name it, or remove the row."
+            f"Row {ends.is_null().arg_true()[0] % n + 1} of {cells.name} has a blank end. Name "
+            "it, or remove the row."
         )
-    n = cells.frame.height
+    read = f"Edges run from the column {start!r} to {end!r}, and " + (
+        f"cost {price!r}." if price else "each costs 1."
+    )
+    costs = _numbers(cells, price) if price else None
     return EdgeTable(
         cells.name,
         ends[:n],
         ends[n:],
         costs,
-        _one_way(cells, roles.get("one way")),
-        (*cells.warnings, *notes, *merged),
+        _one_way(cells, way) if way else None,
+        (read, *merged, *cells.warnings),
     )
 
 
-def read_places(table: TableSource, encoding: str | None) -> tuple[list[Any], np.ndarray, bool]:
+def _ends(cells: Cells, free: list[str], source: str | None, target: str | None) -> tuple[str, str]:
+    """The two columns that are best named for it or, of equals, that share most values."""
+    sample = {
+        name: set(as_text(cells.frame[name].head(_ROWS_JUDGED)).drop_nulls())
+        for name in cells.frame.columns
+    }
+
+    counter = (
+        cells.frame.columns[0]
+        if cells.frame.width > 3 and _counts(cells.frame.to_series(0))
+        else None
+    )
+
+    def fit(name: str, role: str) -> int:
+        if _plays(name, "no place") or _plays(name, "cost"):
+            return -2 * (fold_name(name) not in ("x", "y"))
+        return 2 * (fold_name(name) in _ROLES[role].split()) + _plays(name, role)
+
+    def merit(pair: tuple[str, str]) -> tuple[float, ...]:
+        one, other = (sample[name] for name in pair)
+        is_unnamed = pair[0].startswith("column ")
+        shared = 0 if is_unnamed else len(one & other) / max(len(one | other), 1)
+        return fit(pair[0], "source") + fit(pair[1], "target"), shared, counter not in pair
+
+    pairs = [
+        (one, other)
+        for one in ([source] if source else free)
+        for other in ([target] if target else free)
+        if one != other
+    ]
+    if not pairs:
+        raise DataError(
+            f"{cells.name} has too few columns. Give each edge's two ends, and its cost."
+        )
+    return max(pairs, key=merit)
+
+
+def read_places(
+    table: TableSource, is_place: Callable[[Any], bool], encoding: str | None
+) -> tuple[list[Any], np.ndarray, bool]:
     """Their names, their coordinates, and whether those are latitude and longitude."""
     cells = _cells(table, encoding=encoding)
-    first, *rest = cells.frame.columns
+    every = cells.frame.columns
     earth = [
-        name for hint in ("latitude", "longitude") for name in rest if hints(name.lower(), hint)
+        name for hint in ("latitude", "longitude") for name in every if hints(name.lower(), hint)
     ]
-    axes = earth or [name for name in rest if fold_name(name) in ("x", "y", "z")] or rest
-    if len(axes) not in (2, 3) or len(earth) not in (0, 2):
+    axes = earth or [name for name in every if fold_name(name) in ("x", "y", "z")] or every[1:]
+    if len(axes) not in (2, 3) or len(earth) not in (0, 2) or len(axes) == len(every):
         raise DataError(
-            f"{cells.name} needs each place's name first, and then x and y, or latitude "
-            "and longitude."
+            f"{cells.name} needs each place's name, and its x and y, or latitude and longitude."
         )
-    return (
-        _keys(cells, first),
-        np.column_stack([_numbers(cells, name) for name in axes]),
-        bool(earth),
+    names = max(
+        (_keys(cells, name) for name in every if name not in axes),
+        key=lambda keys: sum(map(is_place, keys[:_ROWS_JUDGED])),
     )
+    return names, np.column_stack([_numbers(cells, name) for name in axes]), bool(earth)
 
 
 def read_estimates(table: TableSource, encoding: str | None = None) -> dict[Any, float]:
@@ -119,27 +151,31 @@ def _keys(cells: Cells, column: str) -> list[Any]:
 
 
 def _cells(table: TableSource, **reading: Any) -> Cells:
-    if (cells := read_listing(table, spaced=True, **reading)).frame.is_empty():
+    def is_header(names: list[str]) -> bool:
+        return any(
+            _plays(name, role) for name in names for role in ("source", "target") if name[1:]
+        )
+
+    if (cells := read_listing(table, spaced=True, in_doubt=is_header, **reading)).frame.is_empty():
         raise DataError(f"{cells.name} has no rows.")
     return cells
 
 
 def _plays(name: str, role: str) -> bool:
-    words = re.findall(r"[^\W_]+", fold_name(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))
-    return not set(_ROLES[role].split()).isdisjoint([*words, "".join(words), fold_name(name)])
+    spaced = fold_name(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))
+    words = re.findall(r"[^\W_]+", re.sub(r"one\W+way", "oneway", spaced))
+    return not set(_ROLES[role].split()).isdisjoint(words)
 
 
-def _is_row_id(cells: Cells) -> bool:
-    first = cells.frame.to_series(0)
-    is_named = fold_name(first.name) in ("id", "edge", "edge id", "no", "#")
-    counts = first.cast(pl.Int64, strict=False).diff().drop_nulls()
-    is_counter = (
-        cells.frame.width > 3
-        and len(counts) > 2
-        and (counts == 1).all()
-        and first.name.startswith("column")
-    )
-    return cells.frame.width > 2 and (is_named or is_counter)
+def _is_one_way(column: pl.Series) -> bool:
+    """By its name, or by its values, as Gephi's column Type."""
+    kinds = as_text(column.head(_ROWS_JUDGED)).str.to_lowercase().is_in(["directed", "undirected"])
+    return _plays(column.name, "one way") or bool(kinds.count() and kinds.all())
+
+
+def _counts(column: pl.Series) -> bool:
+    steps = column.cast(pl.Int64, strict=False).diff().drop_nulls()
+    return bool(len(steps) and (steps == 1).all())
 
 
 def _chosen(cells: Cells, name: str, purpose: str) -> str:
@@ -150,13 +186,25 @@ def _chosen(cells: Cells, name: str, purpose: str) -> str:
 
 
 def _cost_column(cells: Cells, rest: Sequence[str]) -> str | None:
-    found = [name for name in rest if _plays(name, "cost")]
+    found = [
+        name
+        for name in rest
+        if _plays(name, "cost") and not (_plays(name, "source") or _plays(name, "target"))
+    ]
     if not found:
-        typed = type_table(_only(cells, rest)).readings if rest else {}
+        sample = cells.frame.head(_ROWS_JUDGED)
+        numeric = (
+            name
+            for name in rest
+            if 2 * as_text(sample[name]).str.contains(r"^\W{0,2}\d").sum()
+            >= sample[name].count()
+            > 0
+        )
+        is_first = {cells.frame.columns[0]} if _counts(cells.frame.to_series(0)) else set()
         found = [
             name
-            for name, reading in typed.items()
-            if reading.kind == "number" and not hints(name, "id")
+            for name in numeric
+            if not hints(name, "id") and name not in is_first and not _plays(name, "no place")
         ]
     if len(found) > 1:
         raise DataError(
@@ -184,9 +232,7 @@ def _numbers(cells: Cells, name: str) -> np.ndarray:
     )
 
 
-def _one_way(cells: Cells, name: str | None) -> np.ndarray:
-    if name is None:
-        return np.zeros(cells.frame.height, bool)
+def _one_way(cells: Cells, name: str) -> np.ndarray:
     words = tidy(as_text(cells.frame[name])).str.to_lowercase().fill_null("")
     if len(odd := (~words.is_in(_YES + _NO)).arg_true()):
         raise DataError(
@@ -201,7 +247,7 @@ def _names(ends: pl.Series) -> tuple[pl.Series, list[str]]:
     if ends.str.contains(r"^(0|-?[1-9][0-9]{0,17})$").all():
         return ends.cast(pl.Int64), []
     words = ends.unique().drop_nulls()
-    words = words.filter(~words.str.contains(r"\d|^.$"))
+    words = words.filter(pl.Series([not is_code(one) for one in words], dtype=pl.Boolean))
     usual = Column.of(ends.filter(ends.is_in(words.implode())), "category")
     if len(usual.levels) == len(words):
         return ends, []

@@ -1,6 +1,7 @@
 """A graph of named places, from edges, a table, NetworkX or SciPy."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -79,10 +80,9 @@ class Graph(Network):
         points = [
             data.get("pos", (data.get("x"), data.get("y"))) for _, data in graph.nodes(data=True)
         ]
-        is_placed = points and all(
-            not isinstance(point, str) and point[0] is not None for point in points
-        )
-        return made.locate(list(graph), points) if is_placed else made
+        with suppress(DataError):  # They are only a help, and may be something else altogether.
+            made.locate(list(graph), points)
+        return made
 
     @classmethod
     def from_scipy(cls, matrix: Any, directed: bool = True) -> Self:
@@ -107,22 +107,39 @@ class Graph(Network):
         source: str | None = None,
         target: str | None = None,
         cost: str | None = None,
-        directed: bool = False,
+        directed: bool | None = None,
         places: "TableSource | None" = None,
         **reading: Any,
     ) -> Self:
         """From a table of edges, whose columns are found by their names or their order.
 
+        Unless told, edges are `directed` if most are listed both ways.
         `places` is a table of each place's x and y, or latitude and longitude.
         """
         from whyso.search.paths.files import read_edges, read_places
 
         found = read_edges(table, source, target, cost, **reading)
         names, (starts, ends) = numbered(found.sources, found.targets)
-        graph = cls(names, starts, ends, found.costs, found.one_way | directed, found.name)
-        graph.notes = found.notes
-        return (
-            graph if places is None else graph.locate(*read_places(places, reading.get("encoding")))
+        one_way, notes = (
+            found.one_way | bool(directed) if found.one_way is not None else directed,
+            found.notes,
+        )
+        if one_way is None:
+            pairs, reversed_pairs = (
+                a.astype(np.int64) * len(names) + b for a, b in ((starts, ends), (ends, starts))
+            )
+            one_way = bool(np.isin(pairs, reversed_pairs[starts != ends]).mean() >= 0.5)
+            notes += (
+                "Most are listed both ways, so each is taken as one-way."
+                if one_way
+                else "Each is taken to run both ways.",
+            )
+        graph = cls(names, starts, ends, found.costs, one_way, found.name)
+        graph.notes, names.origin = (" ".join(notes),), f" {notes[0]}"
+        if places is None:
+            return graph
+        return graph.locate(
+            *read_places(places, lambda name: names.find(name) is not None, reading.get("encoding"))
         )
 
     def locate(self, names: Sequence[Any], points: Any, on_earth: bool = False) -> Self:

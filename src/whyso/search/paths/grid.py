@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from whyso.core.errors import DataError
+from whyso.core.errors import DataError, LimitError
 from whyso.core.files import StrPath
 from whyso.core.threads import in_threads
 from whyso.display.text import counted
@@ -21,7 +21,7 @@ _WAYS = {
     (0, -1): "north", (1, 0): "east", (0, 1): "south", (-1, 0): "west",
     (1, -1): "north-east", (1, 1): "south-east", (-1, 1): "south-west", (-1, -1): "north-west",
 }  # fmt: skip
-_TERRAIN = {**dict.fromkeys("@OT#", 0), **dict.fromkeys(". GS", 1), "W": 2}
+_TERRAIN = {**dict.fromkeys("@OT#", 0), **dict.fromkeys(". GSE", 1), "W": 2}
 _HEADER = re.compile(r"\s*(type|height|width|map)\b\s*(\w*)\s*", re.IGNORECASE)
 
 
@@ -66,7 +66,7 @@ class Grid(Network):
 
     @classmethod
     def read(cls, path: StrPath, *, diagonal: bool = True, encoding: str | None = None) -> Self:
-        """A Moving AI map, or only its rows: . G S and a space are open, and @ O T # blocked."""
+        """A Moving AI map, or only its rows: . G S E and a space are open, and @ O T # blocked."""
         from whyso.tables.parsing.sources import read_text
 
         return cls(_squares(read_text(path, encoding), os.fspath(path)), diagonal=diagonal)
@@ -130,10 +130,17 @@ class Grid(Network):
                     raise DataError(f"Line {line} of {path}: {cause}") from None
         if not trips:
             raise DataError(f"{path} has no scenarios.")
-        costs = in_threads(
-            lambda trip: self.path(trip[1:3], trip[3:5], **settings).unless_interrupted().cost,
-            trips,
-        )
+
+        def cost_of(trip: tuple[Any, ...]) -> float:
+            route = self.path(trip[1:3], trip[3:5], **settings).unless_interrupted()
+            if route.status == "stopped":
+                raise LimitError(
+                    f"Line {trip[0]} of {path}: its search was stopped by the "
+                    f"{route.stats['stopped_by']}."
+                )
+            return route.cost
+
+        costs = in_threads(cost_of, trips)
         frame = pl.DataFrame(
             trips, ["line", "start_x", "start_y", "goal_x", "goal_y", "published"], orient="row"
         ).with_columns(cost=pl.Series(costs))
@@ -157,8 +164,10 @@ def _squares(text: str, name: str) -> np.ndarray:
     for line, row in enumerate(text.split("\n"), 1):
         if not rows and (found := _HEADER.fullmatch(row)):
             sizes[found[1].lower()] = found[2]
-        elif row.strip():
+        elif row.strip() or (row and rows and not sizes):
             rows.append((line, row.strip() if sizes else row))
+    while rows and not rows[-1][1].strip():
+        rows.pop()
     if not rows:
         raise DataError(f"{name} has no rows of squares.")
     width = (

@@ -22,6 +22,6 @@ def opened(
             is_grid = is_map(read_text(path, encoding))
     if not is_grid:
         return Graph.read(path, encoding=encoding, **columns)
-    if unused := [f"--{name}" for name, value in columns.items() if value]:
+    if unused := [f"--{name}" for name, value in columns.items() if value is not None]:
         raise OptionError(f"{path} is a map of squares, so {listed(unused)} cannot apply.")
     return Grid.read(path, diagonal=diagonal, encoding=encoding)

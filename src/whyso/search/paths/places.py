@@ -18,6 +18,7 @@ _MOST_SUGGESTED = 50_000
 class Places:
     def __init__(self, names: np.ndarray) -> None:
         self.names = names  # Sorted integers, or objects.
+        self.origin = ""  # How they were read, for when one is not found.
 
     def __len__(self) -> int:
         return len(self.names)
@@ -51,7 +52,9 @@ class Places:
     def number(self, name: Any) -> int:
         if (found := self.find(name)) is None:
             choices = list(map(str, self.names[:_MOST_SUGGESTED].tolist()))
-            raise DataError(f"There is no place {name!r}. {suggest(str(name), choices)}")
+            raise DataError(
+                f"There is no place {name!r}. {suggest(str(name), choices)}{self.origin}"
+            )
         return found
 
 

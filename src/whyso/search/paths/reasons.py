@@ -43,7 +43,9 @@ class Finding(NamedTuple):
 
 
 def amount(cost: float) -> str:
-    return figure(cost, digits=6)
+    """In full, if that takes few digits or it is whole."""
+    is_short = len(f"{cost:.13g}") < 12 or cost % 1 == 0
+    return figure(cost, digits=12 if is_short else 6)
 
 
 def named(place: Any) -> str:
@@ -108,12 +110,19 @@ def _standing(walk: Walk, path: int, finding: Finding) -> Why:
             f"It is the cheapest of all {counted(walk.n_accepted, 'route', 'routes')} "
             "without a loop."
         )
+        if settings.accept:
+            claim = (
+                f"Of all {walk.n_complete:,} routes without a loop, it is the cheapest that "
+                "passes the test."
+            )
         if settings.extended_list:
             claim = (
                 "Every path was tried, except those that reached a place at no less cost "
                 "than another."
             )
         return Why(claim, "proof", {"routes": walk.n_accepted})
+    if settings.code == EXHAUSTIVE:
+        return Why("A shorter route may exist: no place was gone on from twice.", "unproved")
     if settings.code == SHALLOWEST:
         return Why(f"No {route} has fewer steps. One with more may cost less.", "unproved")
     if settings.code < CHEAPEST:
@@ -123,7 +132,7 @@ def _standing(walk: Walk, path: int, finding: Finding) -> Why:
     if settings.code == A_STAR and finding.flaws:
         if finding.is_checked:
             return Why(
-                "No route is shorter: a second search, with no estimates, found none.", "proof"
+                f"No {route} is shorter: a second search, with no estimates, found none.", "proof"
             )
         cause = (
             "no place was gone on from twice"
@@ -262,7 +271,7 @@ def detour(
     assert there.answer
     assert onward.answer
     total, places = there.cost + onward.cost, there.answer + onward.answer[1:]
-    extra = 0.0 if abs(total - cost) <= 1e-9 * total else total - cost
+    extra = 0.0 if abs(total - cost) <= 1e-13 * total else total - cost
     data = {"cost": total, "extra": extra if route else None, "route": plain(places)}
     claim = (
         f"The best route through {place} costs {amount(total)}, which is {amount(abs(extra))} "

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
+from whyso.core.errors import OptionError
 from whyso.core.result import Result, Status
 from whyso.core.slices import Run, run_in_slices
 from whyso.core.why import Why
@@ -90,6 +91,10 @@ def routed(task: Task, settings: Settings) -> Route:
 
     def why_not(through: Any) -> Why:
         """The price of the best detour through a place."""
+        if settings.accept:
+            raise OptionError(
+                "A detour cannot be priced under `accept`. Make the test ask for that place."
+            )
         plain = Settings(time_limit=settings.time_limit, max_paths=settings.max_paths)
         halves = [routed(half, plain).unless_interrupted() for half in task.halves(through)]
         return reasons.detour(through, answer, cost, *halves)
@@ -181,8 +186,8 @@ def compared(task: Callable[[], Task], settings: Settings) -> pl.DataFrame:
 def inconsistent(task: Space, sources: np.ndarray, rest: np.ndarray) -> list[Inconsistency]:
     """The worst edges along which the estimate drops by more than they cost."""
     targets, costs = task.edges.targets[: len(sources)], task.edges.costs[: len(sources)]
-    excess = rest[sources] * (1 - 1e-9) - rest[targets] - costs
-    edges = np.flatnonzero(excess > 0)
+    excess = rest[sources] * (1 - 1e-15) - rest[targets] - costs
+    edges = np.flatnonzero(excess > 1e-15 * costs)
     edges = edges[np.argsort(-excess[edges], kind="stable")[: reasons.MOST_LISTED]]
     ends = task.names(sources[edges]), task.names(targets[edges])
     figures = (one.tolist() for one in (costs[edges], rest[sources[edges]], rest[targets[edges]]))

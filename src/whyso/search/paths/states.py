@@ -1,6 +1,7 @@
 """A problem given as Python functions over states, which is numbered as far as it is searched."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -58,6 +59,9 @@ class _Exploration:
     def __init__(
         self, problem: States, start: State, goal: Any, estimate: Callable[[State], float] | None
     ) -> None:
+        estimate = (
+            defaultdict(float, estimate).__getitem__ if isinstance(estimate, dict) else estimate
+        )
         self._problem, self._goal, self._estimate = problem, goal, estimate
         self._states: list[State] = []
         self._numbers: dict[State, int] = {}

@@ -68,6 +68,8 @@ def _value(decimal: str, group: str) -> pl.Expr:
     opened = pl.col("open").is_not_null() | pl.col("inner").eq_missing("(")
     minuses = pl.sum_horizontal(opened, pl.col("sign", "inner", "minus").eq_missing("-"))
     valid = well_formed & (opened == pl.col("close").is_not_null()) & (minuses < 2)
+    # 1001-US is a code, and no negative amount of a unit.
+    valid &= pl.col("minus").is_null() | ~pl.col("suffix").fill_null("").str.contains(r"^\p{L}")
     return pl.when(valid & size.is_finite()).then(size * (1.0 - 2.0 * minuses))
 
 

@@ -13,7 +13,9 @@ from whyso.core.kernel import kernel, subkernel
 from whyso.core.machine import pointer, prefetch
 
 # The heap's own words, and two scratch regions.
-TOP, SIZE, WANTED, CLOCK, CHANGE, FACTS, MOST_FACTS, FUEL, CULPRIT, UNDEFINED, WITHDRAWN = range(11)
+TOP, SIZE, WANTED, CLOCK, CHANGE, FACTS, MOST_FACTS, FUEL, CULPRIT, UNDEFINED, WITHDRAWN, FILED = (
+    range(12)
+)
 KEY, BUFFER, BUFFER_WORDS = 16, 1040, 2048
 START = BUFFER + BUFFER_WORDS
 # A relation's. Plans read only the VISIBLE records, which keeps a round's facts for the next.

@@ -33,6 +33,7 @@ from whyso.reason.rules.engine.heap import (
     COUNT,
     CULPRIT,
     FACTS,
+    FILED,
     FUEL,
     GONE,
     KEY,
@@ -262,6 +263,11 @@ def _compares(h: Any, n: Any, letters: np.ndarray, ends: np.ndarray, step: int) 
         return h[step + LIMIT] != 0 or (test == EQUAL and left == right != BLANK)
     if test <= UNEQUAL:
         return (left == right) == (test == EQUAL)
+    if (left & 3 == 3) != (right & 3 == 3) and n[n[FILED] + COUNT]:
+        n[KEY] = left if left & 3 == 3 else right
+        if find(n, wide(n[n[FILED] + PRIMARY]), KEY) >= 0:
+            h[UNDEFINED] = 1
+            return h[step + LIMIT] != 0
     lead = order(n, letters, ends, left, right)
     if lead == 0:
         return test in (AT_MOST, AT_LEAST)

@@ -11,11 +11,12 @@ import polars as pl
 
 from whyso.core.errors import DataError
 from whyso.reason.rules.engine.arithmetic import SMALL
+from whyso.reason.rules.engine.heap import FILED
 from whyso.reason.rules.engine.store import Store
 from whyso.reason.rules.language.syntax import Value
 
 FLOAT_DECIMALS = 9
-_NUMBERS = "numbers"
+_NUMBERS, _FILED = "numbers", "filed"
 _FEW = 2_000
 
 
@@ -42,6 +43,7 @@ class Values:
     def __init__(self) -> None:
         self.numbers, self.texts, self.n_blanks = Store(), _Texts(), 0
         self.numbers.relation(_NUMBERS, 4)
+        self.numbers.heap[FILED] = self.numbers.relation(_FILED, 1)
         self._letters, self._ends, self._spelt = np.zeros(64, np.uint8), np.zeros(64, np.int64), 0
 
     def copy(self) -> Self:
@@ -74,6 +76,10 @@ class Values:
             return self.texts.listed[code >> 2] if code > 0 else None
         top, bottom = self._parts(np.array([code]))[0].tolist()
         return top if bottom == 1 else Fraction(top, bottom)
+
+    def mark_as_filed(self, codes: np.ndarray) -> None:
+        """Texts from tables, which are neither above nor below a number."""
+        self.numbers.state(_FILED, codes[:, None].copy())
 
     def rank(self, codes: Iterable[int]) -> list[tuple[int, Any]]:
         """A key that sorts rows by their values: numbers, then texts, then blanks."""

@@ -45,7 +45,7 @@ def tainted(name: str) -> str:
 
 
 class Doubts:
-    """`blanks` are the stated columns that have any. With `undefined`, some sum had no value.
+    """`blanks` are the stated columns with any. With `undefined`, some sum or test had no value.
 
     `marked` has the arity of each stated relation with facts that are `tainted`.
     """
@@ -79,7 +79,7 @@ class Doubts:
 
     def _is_affected(self, rule: Rule) -> bool:
         has_blanks = {name for name, _ in self._blanks} | self.affected | set(self._marked)
-        computes = any(isinstance(one, Test) and Operation in map(type, one) for one in rule.body)
+        computes = any(isinstance(one, Test) for one in rule.body)
         return (computes and self._undefined) or any(name in has_blanks for name, _ in uses(rule))
 
     def _as(self, kind: str, atom: Atom) -> Atom:

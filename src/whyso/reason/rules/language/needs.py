@@ -38,7 +38,7 @@ class Needs:
         self._sources: dict[Any, list[Any]] = defaultdict(
             list
         )  # Whatever is needed of it, is of them.
-        self._ties: dict[Any, list[Any]] = defaultdict(list)
+        self._users: dict[Any, list[Any]] = defaultdict(list)
         self._shared: set[Cell] = set()
         for number, rule in enumerate(rules):
             for at, term in enumerate(rule.head.terms):
@@ -64,13 +64,15 @@ class Needs:
     def tied_to(self, cell: Cell) -> Iterator[Cell]:
         """The other columns whose values meet its own."""
         start: Any = cell
-        found: Any = reached(self._ties, [start])
+        fed: Any = reached(self._users, [start])
+        is_variable = (one for one in fed if not isinstance(one[0], str))
+        met = [other for one in is_variable for other in self._sources[one] if other not in fed]
+        found: Any = reached(self._sources, met)
         return (one for one in found if isinstance(one[0], str) and one != cell)
 
     def _link(self, user: Any, source: Any) -> None:
         self._sources[user].append(source)
-        self._ties[user].append(source)
-        self._ties[source].append(user)
+        self._users[source].append(user)
 
     def _read(
         self, body: Sequence[Literal], rule: int, inner: Any, outer: Sequence[Variable]

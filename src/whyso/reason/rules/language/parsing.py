@@ -50,7 +50,7 @@ body: literal (("," | ";") literal)*
     | [TITLE] WHEN [body] "=>" action ("," action)* "."        -> production
     | "#say" atom STRING "."                                 -> say
     | "#ask" atom [STRING] "."                               -> ask
-    | FACTS NAME STRING "."                                  -> file
+    | FACTS NAME STRING [HEADER] "."                         -> file
     | TABLE NAME STRING [NAME | STRING] "."                  -> file
     | "#defined" NAME "/" NUMBER "."                         -> defined
     | "#entrench" NAME NUMBER "."                            -> entrench
@@ -77,6 +77,7 @@ aggregate: FUNCTION "{" terms ":" body "}"
 IF: ":-"
 WHEN: "#when"
 FACTS: "#facts"
+HEADER: "header" | "no_header"
 TABLE: "#table"
 PLUS: "+"
 MINUS: "-"

@@ -64,10 +64,8 @@ def _warning(why: Why) -> Why:
         }.values()
     )
     claim = "This rests on a blank cell, and could change if that were filled."
-    if not blanks and any(
-        " has no value" in one.claim for one in walk(why) if one.kind == "failed"
-    ):
-        claim = "This rests on arithmetic that has no value, such as a division by 0."
+    if not blanks and any(one.data.get("undefined") for one in walk(why)):
+        claim = "This rests on a sum or a test that has no value, such as a division by 0."
     return Why(claim, "blank", {}, blanks[:_MOST_BLANKS])
 
 

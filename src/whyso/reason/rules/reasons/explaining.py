@@ -187,13 +187,22 @@ class Explainer:
                 "failed",
                 data | {"blank": True},
             )
+        sides = [
+            self.wording.data(binding[one]) if isinstance(one, Variable) and one in binding else one
+            for one in (test.left, test.right)
+        ]
+        if test.operator[0] in "<>" and sum(isinstance(one, str) for one in sides) == 1:
+            claim = f"{written} fails: {filled} compares text with a number."
+            return Why(claim, "failed", data | {"undefined": True})
         if is_definition(test) and test.left in binding:
             claim = f"{term_text(test.right, names)} is not {term_text(test.left, spell)}."
             return Why(claim, "failed", data)
         if len(read) < len(variables([test])):
             sums = test.right if test.left not in binding else test.left
             return Why(
-                f"{term_text(sums, names)} has no value: {term_text(sums, spell)}.", "failed", data
+                f"{term_text(sums, names)} has no value: {term_text(sums, spell)}.",
+                "failed",
+                data | {"undefined": True},
             )
         return Why(
             f"{written} fails: {filled} is false." if written != filled else f"{written} fails.",
