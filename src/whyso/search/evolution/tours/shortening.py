@@ -1,0 +1,158 @@
+"""A tour's fitness: shorten it by local moves, in place, and then measure it.
+
+A move reverses a stretch (2-opt) or swaps two stretches that adjoin (or-opt). Only a place's
+nearest few are tried as its new neighbour, and only places whose legs have changed are looked at.
+"""
+
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+
+from whyso.core.kernel import kernel, subkernel
+from whyso.core.why import Why
+from whyso.search.evolution.fitness import Fitness
+from whyso.search.evolution.pool import PARENT, Pool
+from whyso.search.evolution.spaces import Permutation
+from whyso.search.evolution.tours.places import Places
+
+_NEAREST = 8
+
+
+class _Roads(NamedTuple):
+    distance: np.ndarray  # (places, places), from the row to the column.
+    nearest: np.ndarray
+    position: np.ndarray  # Of each place in the tour.
+    waiting: np.ndarray  # A stack of places to look at.
+    is_waiting: np.ndarray
+    two_way: bool  # Whether a stretch is as long backwards.
+    least: float  # A smaller gain could be rounding, and moves could go round in circles.
+
+
+class TourLength(Fitness):
+    noun, closed = "length", True
+
+    def __init__(self, places: Places) -> None:
+        super().__init__(len, Permutation(places.names))
+        self.places, distance, count = places, places.distance, len(places.names)
+        self.identity = hashlib.sha256(distance.data).hexdigest()
+        nearest = np.zeros((count, min(_NEAREST, count - 1)), np.int64)
+        for place, row in enumerate(distance):
+            others = np.delete(row, place)
+            near = np.argpartition(others, nearest.shape[1] - 1)[: nearest.shape[1]]
+            near = near[np.lexsort((near, others[near]))]
+            nearest[place] = near + (near >= place)
+        scratch = (np.zeros(count, np.int64) for _ in range(3))
+        two_way = bool((distance == distance.T).all())
+        self._roads = _Roads(distance, nearest, *scratch, two_way, 1e-13 * float(distance.max()))
+
+    def remarks(self) -> list[Why]:
+        local = "Each new tour was shortened by local moves before it was measured."
+        return [Why(self.places.measure, "distances"), Why(local, "method")]
+
+    def score(self, pool: Pool, first: int, stop: int, deadline: float) -> None:
+        _shorten_all(pool.genes, pool.family, pool.cost, first, stop, self._roads)
+        pool.tally["scored"] += stop - first
+
+
+@kernel
+def _shorten_all(
+    tours: np.ndarray, family: np.ndarray, lengths: np.ndarray, first: int, stop: int, roads: _Roads
+) -> None:
+    count, position = tours.shape[1], roads.position
+    for row in range(first, stop):
+        tour, parent, waiting = tours[row], family[row, PARENT], 0
+        earlier = tours[row if parent < 0 else parent]
+        for at in range(count):
+            position[tour[at]] = at
+        for at in range(count):  # A parent's tour has no move left, so its legs need no look.
+            one, other = earlier[at - 1], earlier[at]
+            gap = position[other] - position[one]
+            ahead, behind = (gap == 1) | (gap == 1 - count), (gap == -1) | (gap == count - 1)
+            if parent < 0 or not (ahead | behind & roads.two_way):
+                waiting = _wake(roads, other, _wake(roads, one, waiting))
+        while waiting:
+            waiting -= 1
+            place = roads.waiting[waiting]
+            roads.is_waiting[place] = 0
+            for side in range(1 + roads.two_way):
+                woken = _move(roads, tour, place, 1 - 2 * side, waiting)
+                if woken >= 0:
+                    waiting = woken
+                    break
+        length = 0.0
+        for at in range(count):
+            length += roads.distance[tour[at - 1], tour[at]]
+        lengths[row] = length
+
+
+@subkernel
+def _wake(roads: _Roads, place: int, waiting: int) -> int:
+    if roads.is_waiting[place]:
+        return waiting
+    roads.waiting[waiting], roads.is_waiting[place] = place, 1
+    return waiting + 1
+
+
+@subkernel
+def _beside(roads: _Roads, tour: np.ndarray, place: int, way: int) -> int:
+    at = roads.position[place] + way
+    return tour[at if at < len(tour) else 0] + 0  # As wide as the other place numbers.
+
+
+@subkernel
+def _move(roads: _Roads, tour: np.ndarray, a: int, way: int, waiting: int) -> int:
+    """Make the first move that gains by replacing the leg from `a`, or give -1.
+
+    Going `way` round the tour, the legs a-a2, b-b2 and c-c2 come in that order.
+    """
+    distance, position, count = roads.distance, roads.position, len(tour)
+    a2, back = _beside(roads, tour, a, way), int(way < 0)
+    for near in roads.nearest[a]:
+        gain = distance[a, a2] - distance[a, near]
+        if gain <= 0:
+            break
+        b, b2, c, c2 = near, _beside(roads, tour, near, way), -1, -1
+        found = roads.two_way and gain + distance[b, b2] - distance[a2, b2] > roads.least
+        if not found:
+            b, b2 = _beside(roads, tour, near, -way), near
+            gain += distance[b, b2]
+            beyond = way * (position[b2] - position[a2]) % count
+            for c2 in roads.nearest[b]:
+                if gain <= distance[b, c2]:
+                    break
+                if way * (position[c2] - position[a2]) % count > beyond:
+                    c = _beside(roads, tour, c2, -way)
+                    found = gain - distance[b, c2] + distance[c, c2] - distance[c, a2] > roads.least
+                    if found:
+                        break
+        if found:
+            _reconnect(
+                roads, tour, position[a] - back, position[b] - back, position[c] - back, c >= 0
+            )
+            for place in (a, a2, b, b2, c, c2):
+                waiting = _wake(roads, place, waiting) if place >= 0 else waiting
+            return waiting
+    return -1
+
+
+@subkernel
+def _reconnect(roads: _Roads, tour: np.ndarray, a: int, b: int, c: int, swap: bool) -> None:
+    """Cut after these positions. Of the ways to get the same round trip, move the fewest places."""
+    count = len(tour)
+    if swap and (b - a) % count > (c - a) % count:
+        b, c = c, b
+    first, second = (b - a) % count, (c - b) % count if swap else 0
+    third = count - first - second
+    if not swap:
+        a, first = (a, first) if first < third else (b, third)
+    elif first >= max(second, third):
+        a, first, second = b, second, third
+    elif second >= third:
+        a, first, second = c, third, first
+    for start, length in ((a, first), (a + first, second), (a, (first + second) * swap)):
+        left, right = (start + 1) % count, (start + length) % count
+        for _ in range(length // 2):
+            tour[left], tour[right] = tour[right], tour[left]
+            roads.position[tour[left]], roads.position[tour[right]] = left, right
+            left, right = left + 1 if left + 1 < count else 0, right - 1 if right else count - 1
