@@ -184,7 +184,7 @@ def _columns(result: "Evolved") -> dict[str, list[Any]]:
     if isinstance(result.answer, list):
         stops, legs = list(range(1, len(result.answer) + 1)), result.why().data["legs"]
         return {"stop": stops, "place": result.answer, "to_next": legs}
-    values = {}
+    values: dict[str, float] = {}
     for name, value in result.answer.items():
         items = enumerate(value, 1) if isinstance(value, list) else ()
         values |= {f"{name}[{at}]": item for at, item in items} or {name: value}

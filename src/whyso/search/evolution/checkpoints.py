@@ -1,4 +1,4 @@
-"""Save a run as it goes, and take it up again. The file is plain data, written whole or not at all."""
+"""Save a run as it goes, and take it up again. The file is plain data, and always whole."""
 
 import hashlib
 from collections.abc import Mapping
@@ -125,7 +125,9 @@ class Checkpoint:
         """A function is known by its values on a few saved candidates or, if noisy, by its name."""
         run = self.run
         top, sign = int(run.tally["top"]), run.settings.sign
-        rows = {int(run.tally["best"]), top // 2, top - 1} if top else range(run.done)[:3]
+        rows = (
+            {int(run.tally["best"]), top // 2, top - 1} if top else range(run.tally["scored"])[:3]
+        )
         for row in rows:
             saved = run.pool.cost[row] * (sign if top else 1)
             now = run.fitness.value(run.pool.genes[row])

@@ -23,12 +23,25 @@ MOST_TERMS = 1_000_000  # In sums that enclose each other.
 _CELLS = 4_000_000  # Of one array. A batch that would need more is taken in parts.
 _CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e}
 _SIGNS = {
-    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide,
-    "<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal,
-    "==": np.equal, "!=": np.not_equal,
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "==": np.equal,
+    "!=": np.not_equal,
 }
 _UFUNCS = {"ln": np.log, "round": np.rint, "min": np.minimum, "max": np.maximum}
-_FOLDS = {"sum": np.sum, "prod": np.prod, "mean": np.mean, "min": np.min, "max": np.max}
+_FOLDS: dict[str, Any] = {
+    "sum": np.sum,
+    "prod": np.prod,
+    "mean": np.mean,
+    "min": np.min,
+    "max": np.max,
+}
 
 Value = Callable[[np.ndarray], Any]  # Of (genes, candidates).
 Indexes = Mapping[str, np.ndarray]  # The counter of each enclosing sum, the innermost last.

@@ -14,10 +14,11 @@ from whyso.display.text import clipped
 
 MOST_CHARACTERS = 100_000
 MOST_LEVELS = 100
-FUNCTIONS = (
-    *["sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "exp", "ln", "log", "log2", "log10", "sqrt", "abs", "sign"],
-    *["floor", "ceil", "round", "pow", "mod", "hypot", "min", "max", "sum", "prod", "mean"],
+_FUNCTIONS = (
+    "sin cos tan asin acos atan atan2 sinh cosh tanh exp ln log log2 log10 sqrt abs sign "
+    "floor ceil round pow mod hypot min max sum prod mean"
 )
+FUNCTIONS = tuple(_FUNCTIONS.split())
 _SPELLINGS = {"arcsin": "asin", "arccos": "acos", "arctan": "atan", "product": "prod"}
 _SIGNS = str.maketrans("−–×·⋅÷（），", "--***/(),")
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
@@ -38,8 +39,8 @@ _GRAMMAR = rf"""
 number: NUMBER
 ?atom: NAME -> name
     | NAME "[" formula "]" -> item
-    | "(" formula ")"
-    | "{{" formula "}}"
+    | "(" formula ")" -> group
+    | "{{" formula "}}" -> group
     | "⌊" formula "⌋" -> size
     | "√" (number | atom) -> root
     | FUNCTION [exponent] "(" formula ("," formula)* ["," span] ")" -> call
@@ -145,6 +146,9 @@ class _Builder(Transformer[Token, Node]):
     def run(self, *parts: Node) -> Node:
         return _node("run", "*" * len(parts), *parts)
 
+    def group(self, inner: Node) -> Node:
+        return inner._replace(kind="factors") if inner.kind == "run" else inner
+
     def sign(self, sign: Token, value: Node) -> Node:
         return value if sign == "+" else _node("negative", "", value)
 
@@ -187,7 +191,8 @@ def _parser() -> Lark:
 
 def _paired(text: str) -> str:
     """Tell each | that opens from one that closes, which a grammar cannot do in one pass."""
-    letters, waiting, last = list(text), [], "("
+    letters, last = list(text), "("
+    waiting: list[str] = []
     for at, letter in enumerate(text):
         if letter == "|":
             closes = waiting[-1:] == ["⌊"] and last not in "+-*/^(,<>=⌊"

@@ -40,7 +40,8 @@ _BIRTHS = {
     "the difference between two others, took it from {before} to {value}.",
     "sample": "Generation {generation:,}: a sample from around the last generation's best, who "
     "were led by {before}, had {noun} {value}.",
-    "neighbour": "Generation {generation:,}: a step to a neighbour took it from {before} to {value}.",
+    "neighbour": "Generation {generation:,}: a step to a neighbour took it from {before} "
+    "to {value}.",
     "moved": "Generation {generation:,}: moving {gene} from {old} to {new} took it from {before} "
     "to {value}.",
     "plain": "Generation {generation:,}: a birth whose mate is no longer on record took it from "

@@ -34,7 +34,7 @@ class Evolution:
         self.tally = tally = self.pool.tally[0]
         self.after_slice: Callable[[], None] = lambda: None
         self.ended_by: str | None = None
-        self.stages_begun = self._recorded = self._recorded_until = 0
+        self.done = self.stages_begun = self._recorded = self._recorded_until = 0
         self.stage = Stage("", 0, 0)
         self.own: Any = ()  # The state of the stage's method.
         tally["key"] = np.random.SeedSequence(settings.seed).generate_state(1, np.uint64)[0]
@@ -45,10 +45,6 @@ class Evolution:
         tally["mutation"] = settings.mutation or 1.5
         self.set_endings()
         self._begin_stage()
-
-    @property
-    def done(self) -> int:
-        return int(self.tally["evaluations"] + self.tally["scored"])
 
     def set_endings(self) -> None:
         """Set what a resumed run may have anew."""
@@ -75,6 +71,7 @@ class Evolution:
             self._between_generations()
             if tally["turns"] <= 0:
                 break
+        self.done = int(tally["evaluations"] + tally["scored"])
         self.after_slice()
         return self.ended_by is not None
 

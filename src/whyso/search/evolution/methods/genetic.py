@@ -20,6 +20,8 @@ from whyso.search.evolution.turns import (
 )
 
 _FIRST_PICKED = 0.5  # The chance that the first in rank gets a place; failing that, the second...
+# Of a rank in diversity against one in fitness. At 1, a scout in a valley ties with the crowd.
+_DIVERSITY_WEIGHT = 3
 
 
 class Scratch(NamedTuple):
@@ -119,13 +121,13 @@ def _spin_wheel(pool: Pool, first: int, stop: int) -> int:
 
 @subkernel
 def _in_rank_space(scratch: Scratch, first: int, count: int, nth: int) -> int:
-    """The `nth` rival by the sum of its rank in fitness and its rank in diversity."""
+    """The `nth` rival by a sum of its rank in fitness and its rank in diversity."""
     order, ranks = scratch.order, scratch.ranks
     for at in range(count):
         order[at] = first + at
     sort_by(scratch.lonely, order, count)
     for rank in range(count):
-        ranks[order[rank]] = order[rank] + rank * (1 + 1e-6)  # A tie goes to the more diverse.
+        ranks[order[rank]] = order[rank] + _DIVERSITY_WEIGHT * rank
     for taken in range(nth + 1):
         for at in range(taken + 1, count):
             if ranks[order[at]] < ranks[order[taken]]:

@@ -17,15 +17,14 @@ from whyso.search.evolution.turns import close, goes_on, join_batch, register, s
 
 MOST_GENES = 1_000
 _EDGE = 0.05  # Of each range. Within it the fold is a parabola, so a bound is a smooth turn.
-_CENTRE, _DRIFT, _PATH, _MEAN_DRAW, _MEAN_STEP = range(5)
+_CENTRE, _DRIFT, _PATH, _MEAN_STEP = range(4)
 _SHAPE, _FACTOR = range(2)
-_RATES = np.dtype(
-    [(name, "f8") for name in ["mass", "drift", "damping", "path", "one", "many", "total", "best", "age"]]
-)
+_RATE_NAMES = ("mass", "drift", "damping", "path", "one", "many", "total", "best", "age")
+_RATES = np.dtype([(name, "f8") for name in _RATE_NAMES])
 
 
 class Cloud(NamedTuple):
-    vectors: np.ndarray  # (5, genes)
+    vectors: np.ndarray  # (4, genes)
     matrices: np.ndarray  # (2, genes, genes): each one's lower triangle, stored by columns.
     draws: np.ndarray  # (2, batch, genes): each sample before and after it is shaped.
     weights: np.ndarray  # By rank. The worse half have negative ones.
@@ -51,7 +50,7 @@ def prepare(pool: Pool) -> Cloud:
     damping = 1 + drift + 2 * max(0, np.sqrt((mass - 1) / (n + 1)) - 1)
     path = (4 + mass / n) / (n + 4 + 2 * mass / n)
     rates = np.array([(mass, drift, damping, path, one, many, weights.sum(), np.inf, 0)], _RATES)
-    vectors, (low, high) = np.zeros((5, n)), pool.bounds
+    vectors, (low, high) = np.zeros((4, n)), pool.bounds
     at = (pool.genes[tally["top"] if tally["batch"] else pool.members[0]] - low) / (high - low)
     inward = np.minimum(at, 1 - at)
     inward = np.where(inward < _EDGE, np.sqrt(4 * _EDGE * inward) - _EDGE, inward)

@@ -60,7 +60,7 @@ def _from_table(frame: "pl.DataFrame", source: str) -> Places:
         found = [_column(frame, axis, source) for axis in axes]
         if all(found):
             names, at = _names(frame, found), _numbers(frame, found)
-            return (_on_a_plane if axes[0] == "x" else _on_the_globe)(names, at, source)
+            return (_on_a_plane if "x" in axes else _on_the_globe)(names, at, source)
     if frame.width == frame.height > 2:
         matrix = _numbers(frame, frame.columns)
         if not np.nan_to_num(matrix.diagonal()).any():

@@ -42,9 +42,11 @@ class TourLength(Fitness):
             near = np.argpartition(others, nearest.shape[1] - 1)[: nearest.shape[1]]
             near = near[np.lexsort((near, others[near]))]
             nearest[place] = near + (near >= place)
-        scratch = (np.zeros(count, np.int64) for _ in range(3))
+        position, waiting, is_waiting = np.zeros((3, count), np.int64)
         two_way = bool((distance == distance.T).all())
-        self._roads = _Roads(distance, nearest, *scratch, two_way, 1e-13 * float(distance.max()))
+        self._roads = _Roads(
+            distance, nearest, position, waiting, is_waiting, two_way, 1e-13 * float(distance.max())
+        )
 
     def remarks(self) -> list[Why]:
         local = "Each new tour was shortened by local moves before it was measured."

@@ -10,7 +10,8 @@ from whyso.search.evolution.tours.places import Places, check_count, from_matrix
 
 _KEYWORD = re.compile(r"([A-Za-z_]+_SECTION|EOF)\s*:?|([A-Za-z_]+)\s*:\s*(.*)", re.IGNORECASE)
 _METRICS = {"EUC": "euclidean", "MAN": "cityblock", "MAX": "chebyshev", "CEIL": "euclidean"}
-_KINDS = (*["EUC_2D", "EUC_3D", "MAN_2D", "MAN_3D", "MAX_2D", "MAX_3D", "CEIL_2D", "ATT", "GEO"], "EXPLICIT")
+_KINDS = [f"{metric}_{axes}D" for metric in ("EUC", "MAN", "MAX") for axes in (2, 3)]
+_KINDS += ["CEIL_2D", "ATT", "GEO", "EXPLICIT"]
 # Each format as a triangle read row by row. One half by columns is the other half by rows.
 _HALVES = {
     **dict.fromkeys(["UPPER_ROW", "LOWER_COL"], (np.triu_indices, 1)),

@@ -1,0 +1,197 @@
+"""Answers against brute force, the ancestry against a log of the fitness's calls, and resuming."""
+
+import itertools
+import math
+import signal
+import time
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+
+from whyso import WhysoError
+from whyso.examples import landscapes
+from whyso.search import Bits, Permutation, Reals, evolve
+from whyso.search.evolution import shortest_tour
+from whyso.search.evolution.formulas import Formula
+
+BOX, SQUARE = Reals(-5, 5, size=6), Reals(0, 100, size=2)
+METHODS = ["auto", "genetic", "differential", "strategy", "annealing", "climbing"]
+WEIGHTS = np.random.default_rng(0).normal(size=(12, 12))
+
+
+def bowl(x):
+    return ((x - 1.25) ** 2).sum()
+
+
+def tangled(x):
+    return x @ WEIGHTS[: len(x), : len(x)] @ x
+
+
+def logged(function, log):
+    return lambda x: (log.append(x.copy()), function(x))[1]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_kind_of_fitness_gives_the_same_run(method):
+    run = {"goal": "min", "method": method, "evaluations": 3000}
+    plain = evolve(bowl, BOX, **run)
+    assert plain.fitness == bowl(plain.answer) < 0.01
+    assert evolve(COMPILED, BOX, **run).answer == pytest.approx(plain.answer, abs=1e-6)
+    batched = evolve(lambda X: [-bowl(x) for x in X], BOX, vectorized=True, **run | {"goal": "max"})
+    assert batched.fitness == -plain.fitness
+
+
+COMPILED = numba.njit(bowl)
+
+
+def test_bits_and_orders_reach_the_best_of_all():
+    every = np.array(list(itertools.product((0, 1), repeat=12)))
+    assert evolve(tangled, Bits(12), goal="max").fitness == max(map(tangled, every))
+    orders = np.array(list(itertools.permutations(range(7))))
+    found = evolve(tangled, Permutation("abcdefg"), goal="min", evaluations=4000)
+    assert found.answer == ["abcdefg"[at] for at in min(orders, key=tangled)]
+
+
+@pytest.mark.parametrize("space", [Reals(-5, 5, 12), Bits(12), Permutation(12)])
+@pytest.mark.parametrize("method", ["genetic", "annealing"])
+def test_the_ancestry_replays_from_the_calls_of_the_fitness(space, method):
+    log = []
+    found = evolve(logged(tangled, log), space, goal="min", method=method, evaluations=18_000)
+    assert len(log) == 18_000
+    assert space.holds(np.array(log))
+    assert found.ancestry[0].how == "chance"
+    assert found.ancestry[-1].fitness == found.fitness == min(map(tangled, log))
+    for parent, child in itertools.pairwise(found.ancestry):
+        assert parent.evaluation < child.evaluation
+        assert (log[child.evaluation - 1] == child.genes).all()
+        assert tangled(child.genes) == child.fitness
+        if not child.skipped and not isinstance(space, Permutation):
+            new = child.genes != parent.genes
+            if child.mate is None or isinstance(space, Bits):
+                new &= child.genes != child.mate
+                assert new.sum() <= child.mutations
+
+
+def test_a_long_line_is_thinned_and_still_counted():
+    found = evolve(numba.njit(lambda x: 0.0 * x[0] - 1), BOX, goal="min", evaluations=10)
+    assert len(found.ancestry) == 1
+    found = evolve(COMPILED, BOX, goal="min", method="annealing", evaluations=300_000)
+    births = sum(1 + one.skipped for one in found.ancestry[1:])
+    assert len(found.ancestry) <= 16_384 < births == found.why().because[-1].data["births"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_resumed_run_equals_an_unbroken_one(method, tmp_path):
+    calls = itertools.count()
+
+    def breaking(x):
+        if (call := next(calls)) == 103:
+            raise ValueError("no licence")
+        if call == 211:
+            signal.raise_signal(signal.SIGINT)
+            time.sleep(0.06)
+        return bowl(x)
+
+    run = {"goal": "min", "method": method, "evaluations": 3000}
+    whole, run["checkpoint"] = evolve(bowl, BOX, **run), tmp_path / "run"
+    with pytest.raises(WhysoError, match="raised ValueError: no licence"):
+        evolve(breaking, BOX, **run)
+    assert evolve(breaking, BOX, **run).stats["stopped_by"] == "interrupt"
+    resumed = evolve(breaking, BOX, **run)
+    assert (resumed.why().to_dict(), resumed.history) == (whole.why().to_dict(), whole.history)
+    for fitness, space, seed in ((tangled, BOX, 0), (bowl, Reals(-4, 5, 6), 0), (bowl, BOX, 1)):
+        with pytest.raises(WhysoError, match="holds a run with another"):
+            evolve(fitness, space, seed=seed, **run)
+
+
+def test_endings_and_values_that_are_no_numbers():
+    assert evolve(bowl, BOX, goal="min", target=0.1).stats["ended_by"] == "target"
+    assert evolve(bowl, BOX, goal="min", target=-1, evaluations=50).status == "stopped"
+    assert evolve(bowl, BOX, goal="min", patience=200).stats["evaluations"] < 20_000
+    slow = evolve(
+        lambda x: time.sleep(0.03) or 1, BOX, goal="min", selection="rank", time_limit=0.01
+    )
+    assert (slow.status, slow.fitness) == ("stopped", 1)
+    assert slow.stats["evaluations"] < 4
+    partial = evolve("sqrt(x)", Reals({"x": (-1, 1)}), goal="min", evaluations=500)
+    assert partial.stats["failed"] > 0 <= partial.answer["x"]
+    for fitness, message in ((lambda x: math.nan, "any of the"), (lambda x: x, "one real number")):
+        with pytest.raises(WhysoError, match=message):
+            evolve(fitness, BOX, goal="min", evaluations=50)
+
+
+def test_diversity_escapes_the_peak_and_climbing_stalls():
+    run = {"goal": "max", "vectorized": True, "step": 0.05, "shrink": 0.5, "evaluations": 1220}
+
+    def escapes(selection):
+        crowd = {"selection": selection, "population": 20, "start": [[15, 12]] * 20, **run}
+        return sum(
+            evolve(landscapes.peaks, SQUARE, seed=n, **crowd).fitness > 61 for n in range(10)
+        )
+
+    assert escapes("fitness") + escapes("rank") <= 2 < 7 <= escapes("diversity")
+    for name, ending in (("peaks", "peak"), ("plateau", "plateau"), ("ridge", "peak")):
+        found = evolve(getattr(landscapes, name), SQUARE, method="climbing", start=[15, 12], **run)
+        assert found.stats["ended_by"] == ending
+        assert found.fitness <= 60
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("f(x) = -x^2 + 2x y - 3xy + v[1]", -4 + 12 - 18 + 1),
+        ("2^y^2 / (2x) + |x - |y - 9|| + v[2]²", 128 + 4 + 4),
+        ("sin^2(pi x/8) + √x^2 − 1e-1y + max(v)", 0.5 + 2 - 0.3 + 3),
+        ("sum((v[i+1] - v[i]^2) i, i=1..2) + sum(sum(v[i] v[j], j=1..3)) + (x < y)", -1 + 36 + 1),
+    ],
+)
+def test_formulas_as_people_type_them(text, value):
+    formula = Formula(text, Reals({"x": (0, 9), "y": (0, 9), "v[3]": (0, 9)}))
+    assert formula.function(np.array([[2.0, 3, 1, 2, 3]] * 2)) == pytest.approx([value] * 2)
+
+
+@pytest.mark.parametrize(
+    "text", ["1/2x", "sin x", "x +", "(x", "z", "x 2", "x[1]", "-" * 500 + "x"]
+)
+def test_unclear_formulas_are_refused(text):
+    with pytest.raises(WhysoError):
+        Formula(text, Reals({"x": (0, 1)}))
+
+
+@pytest.mark.parametrize("count", range(2, 9))
+@pytest.mark.parametrize("two_way", [True, False])
+def test_tours_are_the_shortest_of_all(count, two_way):
+    distance = np.random.default_rng(count).uniform(1, 9, (count, count)) * (1 - np.eye(count))
+    distance += distance.T * two_way
+
+    def length(tour):
+        return sum(distance[pair] for pair in itertools.pairwise([*tour, tour[0]]))
+
+    found = shortest_tour(distance)
+    best = min(length((0, *rest)) for rest in itertools.permutations(range(1, count)))
+    assert (length(found.answer), found.fitness) == pytest.approx((best, best))
+
+
+@pytest.mark.parametrize(("name", "shortest"), [("berlin52", 7542), ("kroA100", 21282)])
+def test_published_tours(data, name, shortest):
+    assert shortest_tour(data / "tsplib" / f"{name}.tsp").fitness == shortest
+
+
+@pytest.mark.parametrize(
+    ("text", "length"),
+    [
+        ("Town;X;Y\nA;0;0\nB;3;0\nC;3;4\n", 12),
+        (",A,B,C\nA,0,3,5\nB,,0,4\nC,,,0\n", 12),
+        ("name,lat,lon\nA,0,0\nB,0,90\nC,90,0\n", 1.5 * math.pi * 6371),
+        (
+            "DIMENSION: 3\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: UPPER_ROW\n"
+            "EDGE_WEIGHT_SECTION\n3 5\n4\n",
+            12,
+        ),
+    ],
+)
+def test_places_from_files(tmp_path, text, length):
+    Path(tmp_path, "places.csv").write_text(text)
+    assert shortest_tour(tmp_path / "places.csv").fitness == pytest.approx(length)
