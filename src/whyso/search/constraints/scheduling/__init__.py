@@ -1,0 +1,1 @@
+"""The fewest aircraft or people for a timetable."""
