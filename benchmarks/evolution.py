@@ -14,6 +14,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.runner import OURS, Case, Entry, Unavailable
 
@@ -123,6 +124,7 @@ SOLVERS: dict[str, Callable[..., float]] = {
 
 
 def _race(name: str, compiled: bool) -> Entry:
+    threadpool_limits(1)  # The peers' small matrices are slower on more threads.
     solve = partial(SOLVERS[name], problem(rastrigin, 30, False, compiled), 30)
     return Entry(
         partial(solve, 50_000, 0), partial(solve, 20_000 if OURS in name else 900, 0), _best
@@ -156,7 +158,7 @@ def results(only: str) -> Iterator[dict[str, Any]]:
     for base in (rastrigin, ellipsoid, rosenbrock, ackley, griewank):
         if only in (case := f"Rotated {base.__name__}"):
             f = problem(base, 10, True, True)
-            with warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
                 figures = {
                     name: statistics.median(float(solve(f, 10, 10_000, seed)) for seed in range(3))
                     for name, solve in SOLVERS.items()
@@ -169,7 +171,7 @@ CASES = [
         Case(
             f"Rastrigin-30, 50,000 evaluations, {kind}",
             {name: partial(_race, name, kind == "compiled") for name in SOLVERS},
-            1,
+            3,
             target,
         )
         for kind, target in (("Python", "2x"), ("compiled", "20x"))

@@ -33,6 +33,7 @@ def test_a_tour_is_written_and_plotted(whyso_):
     Path("p.csv").write_text("name,x,y\n<b>A,0,0\nB,1,1\nC,0,1\nD,1,0\n")
     assert "has length 4:" in whyso_("evolve p.csv --out tour.csv --plot tour.html").out
     assert pl.read_csv("tour.csv")["to_next"].to_list() == [1] * 4
+    assert pl.read_csv("tour.csv")["place"][::2].to_list() == ["<b>A", "B"]
     assert "<b>A" not in Path("tour.html").read_text("utf-8")
 
 

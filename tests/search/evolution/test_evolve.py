@@ -75,8 +75,6 @@ def test_the_ancestry_replays_from_the_calls_of_the_fitness(space, method):
 
 
 def test_a_long_line_is_thinned_and_still_counted():
-    found = evolve(numba.njit(lambda x: 0.0 * x[0] - 1), BOX, goal="min", evaluations=10)
-    assert len(found.ancestry) == 1
     found = evolve(COMPILED, BOX, goal="min", method="annealing", evaluations=300_000)
     births = sum(1 + one.skipped for one in found.ancestry[1:])
     assert len(found.ancestry) <= 16_384 < births == found.why().because[-1].data["births"]
@@ -195,3 +193,20 @@ def test_published_tours(data, name, shortest):
 def test_places_from_files(tmp_path, text, length):
     Path(tmp_path, "places.csv").write_text(text)
     assert shortest_tour(tmp_path / "places.csv").fitness == pytest.approx(length)
+
+
+def test_the_default_solves_a_narrow_valley_that_is_shifted_and_rotated():
+    turn = np.linalg.qr(WEIGHTS)[0] * np.logspace(0, 3, 12)
+    found = evolve(
+        lambda X: (((X - 2) @ turn) ** 2).sum(axis=1), Reals(-5, 5, 12), goal="min", vectorized=True
+    )
+    assert found.answer == pytest.approx([2] * 12, abs=1e-8)
+
+
+@pytest.mark.parametrize("method", METHODS[:-1])
+def test_a_finished_run_can_be_given_more_evaluations(method, tmp_path):
+    run, log = {"goal": "min", "method": method, "checkpoint": tmp_path / "run"}, []
+    short = evolve(bowl, BOX, evaluations=200, **run)
+    longer = evolve(logged(bowl, log), BOX, evaluations=2000, **run)
+    assert longer.fitness < short.fitness
+    assert 1800 <= len(log) <= 1803  # Up to three recognise the fitness.

@@ -11,8 +11,8 @@ from whyso.search.evolution.outcome import Evolved
 def render_report(result: Evolved) -> str:
     history, x = result.history, result.history["evaluations"]
     curves = [
-        Series("Best so far", x, history["best"], "lines"),
         Series("Median of the population", x, history["median"], "lines", charts.GREY),
+        Series("Best so far", x, history["best"], "lines", charts.BLUE),
     ]
     lower = result.stats["goal"] == "min"
     fitness = charts.lines(curves, "Evaluations", f"{'Lower' if lower else 'Higher'} is better")
@@ -20,7 +20,7 @@ def render_report(result: Evolved) -> str:
     if values and 0 <= 100 * min(values) < max(values) and lower:
         fitness["layout"]["yaxis"] |= {"type": "log", "exponentformat": "power"}
     spread = Series("", x, history["diversity"], "lines", charts.ORANGE)
-    diversity = charts.lines([spread], "Evaluations", "Mean distance from the best member")
+    diversity = charts.lines([spread], "Evaluations", "Distance from the best")
     diversity["layout"]["yaxis"]["rangemode"] = "tozero"
     return render_page(
         "whyso.search.evolution",

@@ -12,7 +12,7 @@ from whyso.search.evolution.solving import evolve
 from whyso.search.evolution.spaces import Reals
 
 _SQUARE = Reals({"x": (0, 100), "y": (0, 100)})
-_GENERATIONS = 60
+_GENERATIONS = 100
 _STALLS = {
     "peak": " No step along x or y goes up, so the climb has stalled.",
     "plateau": " Every neighbour is just as high, so the climb has stalled.",
@@ -69,7 +69,7 @@ def run(landscape: str, search: str, size: int, step: int, seed: int, start: np.
 
 EXPERIMENT = Experiment(
     "A population on a landscape",
-    "Everyone starts beside a foothill. Which way of choosing survivors finds the summit?",
+    "All start at the ?, by a foothill. Which way of choosing survivors finds the summit?",
     "The one that also rewards being different. Chosen by fitness or by rank alone, all gather on "
     "the foothill, since every step off it loses. With diversity, some live on in the low ground "
     "and cross it. A lone hill climber does worse: it stalls on the foothill, on level ground, and "
@@ -96,5 +96,5 @@ EXPERIMENT = Experiment(
         Spot("start", "The start", (15, 12)),
     ],
     run,
-    step_seconds=0.15,
+    step_seconds=0.1,
 )

@@ -92,14 +92,13 @@ def _column(frame: "pl.DataFrame", axis: str, source: str) -> str:
 
 def _names(frame: "pl.DataFrame", coordinates: list[str]) -> list[Any]:
     """The column that best tells the places apart, text before ids; or else the rows' numbers."""
-    others = [
-        column
-        for column in frame.drop(coordinates)
-        if column.dtype == str or (column.dtype.is_integer() and column.is_unique().all())
-        if column.drop_nulls().n_unique() > frame.height / 2
-        if column.dtype == str or hints(column.name, "id") or column.name == frame.columns[0]
-    ]
-    best = max(others, key=lambda one: one.dtype == str, default=None)
+    texts, ids = [], []
+    for column in frame.drop(coordinates):
+        if column.dtype.to_python() is str and column.drop_nulls().n_unique() > frame.height / 2:
+            texts.append(column)
+        elif column.dtype.is_integer() and column.is_unique().all():
+            ids += [column] * (hints(column.name, "id") or column.name == frame.columns[0])
+    best = next(iter([*texts, *ids]), None)
     if best is None:
         return list(range(1, frame.height + 1))
     return [f"row {row}" if name is None else name for row, name in enumerate(best, 1)]

@@ -5,6 +5,7 @@ nearest few are tried as its new neighbour, and only places whose legs have chan
 """
 
 import hashlib
+from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from whyso.search.evolution.spaces import Permutation
 from whyso.search.evolution.tours.places import Places
 
 _NEAREST = 8
+_PLACES_AT_ONCE = 5_000  # Between two looks at the clock.
 
 
 class _Roads(NamedTuple):
@@ -53,8 +55,13 @@ class TourLength(Fitness):
         return [Why(self.places.measure, "distances"), Why(local, "method")]
 
     def score(self, pool: Pool, first: int, stop: int, deadline: float) -> None:
-        _shorten_all(pool.genes, pool.family, pool.cost, first, stop, self._roads)
-        pool.tally["scored"] += stop - first
+        at_once = 1 + _PLACES_AT_ONCE // self.space.size
+        for row in range(first, stop, at_once):
+            last = min(row + at_once, stop)
+            _shorten_all(pool.genes, pool.family, pool.cost, row, last, self._roads)
+            pool.tally["scored"] += last - row
+            if perf_counter() > deadline:
+                return
 
 
 @kernel

@@ -25,6 +25,8 @@ Lines = list[tuple[int, str]]
 
 def read_tsplib(text: str, source: str) -> Places:
     header, sections = _parts(text)
+    if not sections:
+        raise DataError(f"{source} has no NODE_COORD_SECTION or EDGE_WEIGHT_SECTION. Add one.")
     problem = (header.get("TYPE", "").split() or ["TSP"])[0]
     if problem not in ("TSP", "ATSP") or sections.get("FIXED_EDGES_SECTION"):
         what = "fixed edges" if problem in ("TSP", "ATSP") else f"the TYPE {problem}"
