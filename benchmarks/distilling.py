@@ -22,7 +22,8 @@ from whyso.reason import Rules
 
 _RULES, _ROWS, _GOAL = 10, 6_000, 0.95
 _MOST_LEVELS = 30
-_PEERS = ("FIGS", "FIGS on scores", "RuleFit", "RuleFit on scores", "rule list")
+_PEERS = ("FIGS", "FIGS on scores", "RuleFit", "RuleFit on scores", "greedy list", "OneR")
+_OURS = {"list": f"{OURS} list", "points": f"{OURS} points", "auto": OURS}
 
 
 def _score(one: Task, said: np.ndarray) -> float:
@@ -40,13 +41,15 @@ def _said(model: Any, one: Task, frame: pl.DataFrame) -> np.ndarray:
     return model.predict(frame, force=True)[names].to_numpy()
 
 
-def _by_engine(text: str, one: Task) -> np.ndarray:
+def _by_engine(text: str, form: str, one: Task) -> np.ndarray:
     rules = Rules(text, tables={"": one.test.drop("y")})
     if not one.n_classes:
         return rules.query("predict(Row, Value)").sort("Row")[["Value"]].to_numpy()
-    tally = rules.query("tally(Row, Label, Points)")
+    tally = rules.query(f"{'tally' if form == 'points' else 'chance_of'}(Row, Label, Points)")
     points = np.zeros((one.test.height, one.n_classes))
     points[tally["Row"].to_numpy() - 1, tally["Label"].to_numpy()] = tally["Points"].to_numpy()
+    if form == "list":
+        return points
     odds = 2 ** ((points - points.max(axis=1, keepdims=True)) / 20)
     return np.diff(points) if one.n_classes == 2 else odds / odds.sum(axis=1, keepdims=True)
 
@@ -91,7 +94,8 @@ def _peers(one: Task, taught: np.ndarray) -> dict[str, Callable[[], np.ndarray]]
         return found
     if one.n_classes:
         found["RuleFit"] = shares(imodels.RuleFitClassifier(max_rules=_RULES, random_state=0))
-        found["rule list"] = shares(imodels.GreedyRuleListClassifier(max_depth=_RULES))
+        found["greedy list"] = shares(imodels.GreedyRuleListClassifier(max_depth=_RULES))
+        found["OneR"] = shares(imodels.OneRClassifier(max_depth=_RULES))
     else:
         found = {
             "FIGS": number(imodels.FIGSRegressor, y),
@@ -118,14 +122,16 @@ def _result(one: Task) -> dict[str, Any]:
     guess = (
         0.5 if one.n_classes else _score(one, np.full((one.test.height, 1), one.train["y"].mean()))
     )
-    started = time.perf_counter()
-    distilled = model.rules(one.train, most=_RULES)
-    figures = {
-        "model": own,
-        "rules": len(distilled.rules),
-        f"{OURS} s": time.perf_counter() - started,
-    }
-    figures[OURS] = (_score(one, _by_engine(distilled.text, one)) - guess) / (own - guess)
+    figures, forms = {"model": own}, ["list", "points"]
+    for is_auto in (True, False):  # The default, and then the form that it did not choose.
+        started = time.perf_counter()
+        distilled = model.rules(one.train, most=_RULES, form="auto" if is_auto else forms[0])
+        seconds = time.perf_counter() - started
+        said = _by_engine(distilled.text, distilled.form, one)
+        forms.remove(distilled.form)
+        for name in (_OURS[distilled.form], *[OURS] * is_auto):
+            figures |= {name: (_score(one, said) - guess) / (own - guess), f"{name} s": seconds}
+        figures.setdefault("chose the list", float(distilled.form == "list"))
     for name, fit in _peers(one, _said(model, one, one.train)).items():
         started = time.perf_counter()
         figures[name] = (_score(one, fit()) - guess) / (own - guess)
@@ -135,14 +141,17 @@ def _result(one: Task) -> dict[str, Any]:
 
 def conclusion(results: list[dict[str, Any]]) -> Iterator[str]:
     every = [one["figures"] for one in results]
-    for name in (OURS, *_PEERS):
+    listed = _OURS["list"]
+    for name in (*_OURS.values(), *_PEERS):
         if own := [one for one in every if name in one]:
             kept, seconds = (np.array([one[key] for one in own]) for key in (name, f"{name} s"))
-            behind = sum(one[name] < one[OURS] for one in own)
+            behind = [sum(one[name] < one[ours] for one in own) for ours in (OURS, listed)]
             yield (
                 f"{name:18} median {np.median(kept):.1%} kept, {_GOAL:.0%} or more on "
-                f"{(kept >= _GOAL).sum()} of {len(own)}, behind {OURS} on {behind}, median "
-                f"{np.median(seconds):.2g} s"
+                f"{(kept >= _GOAL).sum()} of {len(own)}, behind {OURS} on {behind[0]} and its list "
+                f"on {behind[1]}, median {np.median(seconds):.2g} s"
             )
-    best = sum(one[OURS] > max(one.get(name, -np.inf) for name in _PEERS) for one in every)
-    yield f"{OURS} keeps more than every peer on {best} of {len(every)}"
+    for ours in _OURS.values():
+        best = sum(one[ours] > max(one.get(name, -np.inf) for name in _PEERS) for one in every)
+        yield f"{ours} keeps more than every peer on {best} of {len(every)}"
+    yield f"{OURS} chose the list on {sum(one['chose the list'] for one in every):.0f}"

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import r2_score, roc_auc_score
+from sklearn.tree import DecisionTreeRegressor
 
 import whyso
 from whyso.app.cli.main import run
@@ -55,7 +56,12 @@ def model(table):
 
 @pytest.fixture(scope="module")
 def distilled(model, table):
-    return model.rules(table)
+    return model.rules(table, form="points")
+
+
+@pytest.fixture(scope="module")
+def listed(model):
+    return model.rules(people(seed=3), most=6, form="List")
 
 
 def by_engine(text, table, question="predict(Row, Value)"):
@@ -121,6 +127,86 @@ def test_rules_can_be_moved_deleted_and_added(distilled, table):
     assert by_engine(edited, table)["Value"].to_list() == expected.tolist()
 
 
+def test_a_list_gives_the_figures_of_the_rows_that_each_rule_decides(listed):
+    table, rows = people(seed=3), listed.rows
+    late = table["late"].to_numpy()[rows]
+    matches = by_engine(listed.text, table, "suggests(Row, Rank, Name, Value)")
+    first = matches.sort("Row", "Rank").unique("Row", keep="first", maintain_order=True)[rows]
+    assert first["Value"].to_list() == listed.predictions.to_list()
+    assert matches.height > 1.5 * table.height
+    for _, rule in listed.listing:
+        own = (first["Name"] == rule.name).to_numpy()
+        assert rule.coverage == own.mean()
+        assert rule.precision == (first["Value"].to_numpy() == late)[own].mean()
+    assert sum(rule.rows for _, rule in listed.listing) == len(rows)
+    shares = dict(
+        re.findall(r'rule_share\("?(.*?)"?, yes, ([\d.]+)\)', listed.text.replace('\\"', '"'))
+    )
+    risks = [float(shares[name]) for name in first["Name"]]
+    assert listed.score.evaluation.score == pytest.approx(roc_auc_score(late == "yes", risks))
+    assert len(listed.rules) <= 6
+    assert listed.kept > 0.85
+    assert not re.search("reminders|client|C0|Tiny|vip", listed.text)
+
+
+def test_rank_and_not_order_decides_a_list(listed, table):
+    _, options, *rules, ending, words = listed.text.split("\n\n")
+    whole = by_engine(listed.text, table)
+    assert by_engine("\n".join([options, ending, *rules[::-1], words]), table).equals(whole)
+    mine = 'suggests(Row, %d, old, "YES") :- age(Row, Age), Age >= 70.\n'
+    is_old = (table["age"].fill_null(0) >= 70).to_numpy()
+    is_first = (by_engine(listed.text, table, "suggests(Row, 10, _, _)")["Row"] - 1).to_numpy()
+    is_old = is_old & ~np.isin(np.arange(table.height), is_first)
+    score = whyso.score_rules(listed.text + mine % 15, table, "late", all_rows=True)
+    assert score.predictions.to_list() == np.where(is_old, "yes", whole["Value"]).tolist()
+    assert next(one for one in score.rules if one.name == "old").rows == is_old.sum() > 0
+    tied = listed.text + mine % 5 + "suggests(Row, 5, all, no) :- row(Row)."
+    assert "between “old” and “all”" in str(whyso.score_rules(tied, table[:120], "late"))
+
+
+def test_a_model_of_steps_becomes_the_list_that_made_it():
+    a, b = np.random.default_rng(0).integers(0, 4, (2, 500))
+    frame = pl.DataFrame({"a": a, "b": b, "y": np.select([(a > 1) & (b > 0), b > 2], [90, 40], 10)})
+    tree = DecisionTreeRegressor().fit(np.c_[a, b], frame["y"])
+    rules = whyso.import_model(tree, frame, target="y", columns=["a", "b"]).rules(frame.drop("y"))
+    assert "A list was chosen" in str(rules)
+    assert [sentence for sentence, _ in rules.listing] == [
+        "If a is at least 2 and b is at least 1, then y is 90.",
+        "Otherwise, if b is under 3, then y is 10.",
+        "Otherwise y is 40.",
+    ]
+
+
+def test_a_number_in_quotes_leaves_the_rows_numbered(distilled, table):
+    table = table.with_columns(deck=pl.int_range(pl.len()) % 3 + 1)
+    edited = distilled.text + 'adds(R, t, 1000) :- deck(R, "3").'
+    score = whyso.score_rules(edited, table, "late", all_rows=True)
+    assert set(score.predictions.filter(table["deck"] == 3)) == {"yes"}
+
+
+def test_a_column_called_row(model, table):
+    with pytest.raises(whyso.WhysoError, match=r"'row' .* the rows' numbers"):
+        model.rules(table.with_columns(row=pl.col("age")))
+    seats = table[:50].with_columns(row=pl.int_range(pl.len()) + 101)
+    ruled = model.predict(
+        seats, rules='override(103, yes).\noverride(104, no).\n#table row "t" row.'
+    )
+    assert ruled["prediction"][2:4].to_list() == ["yes", "no"]
+
+
+def test_a_column_may_have_its_full_name(table):
+    text = "predict(P, yes) :- %s(P, Age), Age < 50."
+    short, full = (whyso.score_rules(text % one, table[:120], "late") for one in ("age", "row_age"))
+    assert short.predictions.equals(full.predictions)
+
+
+def test_an_absent_member_of_a_list_is_named(model, table):
+    with pytest.warns(UserWarning, match="overrides nobody"):
+        model.predict(table[:50], rules="watched(nobody).\noverride(P, yes) :- watched(P).")
+    ruled = model.predict(table[:50], rules="override(nobody, yes) :- row(nobody).")
+    assert not ruled["overridden_by"].count()
+
+
 def test_too_few_rules_say_so(model):
     short = model.rules(people(seed=1), most=1)
     assert short.kept < 0.95
@@ -137,12 +223,22 @@ def test_a_number_is_tested_on_the_latest_rows():
     rides = pl.DataFrame(
         {"date": day, "km": km, "note": random.choice(["a b", "c"], 600), "fare": fare}
     )
-    rules = whyso.learn(rides, "fare", time="date", keep="km", **QUICK).rules(rides)
+    model = whyso.learn(rides, "fare", time="date", keep="km", **QUICK)
+    rules = model.rules(rides, most=2)
     assert day[rules.rows].min() > np.delete(day, rules.rows).max()
     assert '"2024-04-01"' in rules.text
     said = by_engine(rules.text, rides)["Value"][rules.rows]
     assert rules.score.evaluation.score == pytest.approx(r2_score(fare[rules.rows], said))
     assert rules.kept > 0.95
+    assert (rules.form, "Points were chosen" in rules.text) == ("points", True)
+    typed = by_engine(rules.text, rides[:3].with_columns(km=pl.Series([7e5, 7e6, None])))["Value"]
+    assert fare.min() - 20 < typed.min() <= typed.max() < 1.3 * fare.max()
+
+    steps = model.rules(rides[1:], most=5, form="list")
+    said = by_engine(steps.text, rides[1:])["Value"][steps.rows]
+    assert said.n_unique() <= 6
+    assert steps.score.evaluation.score == pytest.approx(r2_score(fare[1:][steps.rows], said))
+    assert steps.kept > 0.8
 
 
 def test_an_imported_model_of_three_classes_with_and_without_outcomes():
@@ -152,14 +248,27 @@ def test_an_imported_model_of_three_classes_with_and_without_outcomes():
     model = whyso.import_model(
         LogisticRegression().fit(X, y), frame, target="band", columns=["a", "b"]
     )
-    for given in (frame, frame.drop("band")):
-        rules = model.rules(given)
+    for given, form in ((frame, "list"), (frame.drop("band"), "list"), (frame, "points")):
+        rules = model.rules(given, most=5, form=form)
         assert (
             by_engine(rules.text, given)["Value"][rules.rows].to_list()
             == rules.predictions.to_list()
         )
-        assert rules.fidelity.agreement > 0.93
+        assert rules.fidelity.agreement > (0.93 if form == "points" else 0.85)
         assert (rules.kept is None) == ("band" not in given)
+
+    mine = rules.text + "applies(Row, mine, 1) :- row(Row).\n"
+    edited = whyso.score_rules(mine + 'rule_worth(mine, "Mid dle", 9000).', frame, "band")
+    assert set(edited.predictions) == {"Mid dle"}
+    for worth, message in [
+        ("", "mine applies, but has no rule_worth"),
+        ('rule_worth(mine, "LOW", 9).', "Did you mean 'low'"),
+        ("rule_worth(mine, low, many).", "a number of points"),
+    ]:
+        with pytest.raises(whyso.WhysoError, match=message):
+            whyso.score_rules(mine + worth, frame, "band")
+    with pytest.raises(whyso.WhysoError, match="spelt as it is at the start"):
+        by_engine(mine + 'rule_worth(mine, "LOW", 9).', frame)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -202,7 +311,11 @@ def test_rules_never_see_the_target(table):
     [
         ("good(P) :- age(P, 3).", "No rule concludes predict"),
         ("predict(P) :- age(P, 3).", r"Write predict as predict\(Row, Value\)"),
-        ("predict(P, V) :- late(P, V).", "the column to predict"),
+        ("predict(P, V) :- late(P, V).", "the target 'late'"),
+        ("predict(P, V) :- row_late(P, V).", "the target 'late'"),
+        ("suggests(P, a, b, no) :- row(P).\npredict(P, no) :- row(P).", "number for the rank"),
+        ("suggests(P, 1, b, noo) :- row(P).\npredict(P, no) :- row(P).", "Line 1.*no label 'noo'"),
+        ("rule_share(a, yess, 5).\npredict(P, no) :- row(P).", "Line 1.*no label 'yess'"),
         ("predict(P, yes) :- agee(P, 3).", "Line 1.*Did you mean 'age'"),
         ("\npredict(P, yess) :- row(P).", "Line 2.*no label 'yess'"),
         ("predict(P, yes) :- vip(P, V), V > 1.", "holds values such as"),
@@ -284,6 +397,7 @@ def test_parts_give_what_the_whole_gives(model, table, text, is_row_by_row, tmp_
         ("override(P, V) :- vip(P, V).", "no label"),
         ("override(P, no) :- probability(P, R), R > 0.", r"probability\(Row, Label, P\)"),
         ("predict(P, no) :- row(P).", "No rule concludes override"),
+        ('override("nobody", yes).', 'No row .* is called nobody: the first is "C0000"'),
         (
             '[a] override(P, no) :- row(P).\n[b] override(P, yes) :- client_id(P, "C0700").',
             r"Row 701 .* no \(a\) and yes \(b\)",
@@ -306,11 +420,20 @@ def test_the_commands(model, table, tmp_path, monkeypatch, capsys):
     people(300, seed=2).write_csv("new.csv")
     model.save("m.whyso")
     (tmp_path / "policy.lp").write_text(POLICY)
-    learned = json.loads(printed("rules learn m.whyso new.csv --max-rules 4 --json").out)
+    learned = json.loads(
+        printed("rules learn m.whyso new.csv --max-rules 4 --form points --json").out
+    )
     tested = json.loads(printed("rules test m.lp new.csv --target late --json").out)
     assert tested["evaluation"]["score"] == learned["evaluation"]["score"]
     assert [one["line"] for one in tested["rules"]][:4] == [one["line"] for one in learned["rules"]]
     assert "predict: 300 facts" in printed("rules run m.lp --table new.csv").out
+    (tmp_path / "sub").mkdir()
+    assert (
+        "Otherwise"
+        in printed("rules learn m.whyso new.csv --form list --max-rules 2 --out sub/m.lp").out
+    )
+    assert "predict: 300 facts" in printed("rules run sub/m.lp").out
+    assert "Did you mean 'list'" in printed("rules learn m.whyso new.csv --form lst --out x", 2).err
     assert "may hold edits" in printed("rules learn m.whyso new.csv", 2).err
     assert json.loads(printed("predict m.whyso new.csv --rules policy.lp --json").out)["overridden"]
     assert "over the input" in printed("predict m.whyso new.csv --rules m.lp --out new.csv", 2).err

@@ -175,13 +175,17 @@ class Scorer:
         table: TableSource | Cells,
         *,
         most: int = 10,
+        form: str = "auto",
         join: Sides = (),
         dates: str | None = None,
     ) -> "Distilled":
-        """At most `most` rules that imitate it, fitted on some of `table`, tested on the rest."""
+        """At most `most` rules that imitate it, fitted on some of `table`, tested on the rest.
+
+        `form` is "list" (the first match decides), "points" (a scorecard) or "auto".
+        """
         from whyso.workflow.rulebook.distilling import distil
 
-        return distil(self, table, most, join, dates)
+        return distil(self, table, most, form, join, dates)
 
     def _overrides(
         self, rules: object, cells: Cells, join: Sides, dates: str | None, scored: Scored

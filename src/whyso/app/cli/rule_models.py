@@ -21,6 +21,15 @@ def learn(
         Path | None, option("FILE", "The rule file. Default: the model's name, here, with .lp.")
     ] = None,
     most: Annotated[int, option("N", "At most so many rules. Default: 10.", "--max-rules")] = 10,
+    form: Annotated[
+        str,
+        option(
+            "FORM",
+            "list: if-then rules, of which the first to match decides. points: a scorecard. "
+            "Default: auto, the list unless it loses too much.",
+            "--form",
+        ),
+    ] = "auto",
     join: given.Joins = None,
     sheet: given.Sheet = None,
     encoding: given.Encoding = None,
@@ -45,17 +54,15 @@ def learn(
     with progress():
         loaded = load_scorer(model, "`whyso rules learn`")
         cells = read_cells(table, encoding=encoding, sheet=sheet)
-        distilled = loaded.rules(cells, most=most, join=join or (), dates=dates)
+        distilled = loaded.rules(cells, most=most, form=form, join=join or (), dates=dates)
         distilled.save(out, inputs)
     if as_json:
-        say_json({"out": out, **distilled.summary()})
+        say_json({"out": out, **distilled.summary(), "text": distilled.text_in(out.parent)})
         return
     say(distilled.method)
-    for n, (sentence, figures) in enumerate(
-        zip(distilled.sentences, distilled.rules, strict=True), 1
-    ):
+    for n, (sentence, figures) in enumerate(distilled.listing, 1):
         say(sentence, first=f"{n:2}. ", indent="    ")
-        say(figures_sentence(figures), indent="    ")
+        say(figures_sentence(figures, distilled.form), indent="    ")
     for paragraph in distilled.verdict:
         say(paragraph)
     say(f"Rules: {out}")

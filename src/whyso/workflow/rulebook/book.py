@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from whyso.core.errors import OptionError
+from whyso.reason.rules.inputs import predicates_for
 from whyso.reason.rules.language.needs import DATE
 from whyso.reason.rules.language.parsing import parse_program
 from whyso.reason.rules.language.syntax import (
@@ -25,11 +26,14 @@ from whyso.reason.rules.language.syntax import (
     leaves,
     positives,
 )
+from whyso.tables.cells import Cells
 from whyso.tables.parsing.sources import read_text
 
 # The predicates that have a meaning here. docs/rules-and-models.md explains them.
 PREDICT, TALLY, ADDS, APPLIES, WORTH = "predict", "tally", "adds", "applies", "rule_worth"
+SUGGESTS, SHARE, CHANCE = "suggests", "rule_share", "chance_of"
 OVERRIDE, PREDICTION, PROBABILITY = "override", "prediction", "probability"
+START = "start"  # In place of a rule's name: the points that a label has before any rule.
 POINTS_A_DOUBLING = 20  # Of the odds.
 
 
@@ -103,6 +107,12 @@ class Book:
         own |= {one.predicate for one in self.program.files}
         return {one.predicate: one for one in self.conditions[::-1] if one.predicate not in own}
 
+    def columns_in(self, cells: Cells) -> dict[str, str]:
+        """The column that each predicate means, also by its full name, such as row_age."""
+        named = {own: column for column, own in predicates_for(cells.frame.columns).items()}
+        fuller = {f"{self.table.predicate}_{own}": column for own, column in named.items()}
+        return named | {own: fuller[own] for own in self.wanted if own in fuller.keys() - named}
+
     def has(self, pattern: str) -> bool:
         """Whether it concludes a predicate, which must have the arguments of `pattern`."""
         head = self.concluded.get(name := pattern.partition("(")[0])
@@ -170,7 +180,8 @@ def _keeps_to_its_row(rule: Rule, of_rows: set[str]) -> bool:
 
 
 def title_of(rule: Rule) -> str:
-    """Its [title], or else the name that a rule for points carries, or else its line."""
-    terms = rule.head.terms if rule.head.predicate in (ADDS, APPLIES) else ()
+    """Its [title], or else the name that its head carries, or else its line."""
+    terms = rule.head.terms if rule.head.predicate in (ADDS, APPLIES, SUGGESTS) else ()
+    terms = terms[1:] if rule.head.predicate == SUGGESTS else terms
     own = terms[1] if len(terms) > 2 and isinstance(terms[1], str) else None
     return rule.name or own or f"line {rule.line}"

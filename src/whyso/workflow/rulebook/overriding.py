@@ -1,5 +1,6 @@
 """Written rules that read a row and its prediction, and have the last word."""
 
+import warnings
 from fractions import Fraction
 from functools import cache
 from typing import TYPE_CHECKING
@@ -33,7 +34,7 @@ from whyso.workflow.rulebook.running import (
 if TYPE_CHECKING:
     from whyso.workflow.scorer import Scored
 
-_FINAL = "whyso_final(N, V1)"
+_FINAL, _STRAY = "whyso_final(N, V1)", "whyso_stray(Key)"
 _FROM_MODEL = {PREDICTION: "prediction(Row, Value)", PROBABILITY: "probability(Row, Label, P)"}
 
 
@@ -101,11 +102,37 @@ class Overrides:
             sheet_for(book, cells, dates, card.readings_by_name, self._given),
         )
         more = [*self._bridges(), *probes(own), by_number("whyso_final", OVERRIDE, 2)]
+        if not book.is_row_by_row:
+            more.append(f"{_STRAY} :- {OVERRIDE}(Key, _), not {book.table.predicate}(Key).")
         self._engine = engine_for(book, sheet, more)
         self._tell(scored.raw)
+        if not book.is_row_by_row:
+            self._check_keys()
         self._titles, self._lines = list(map(title_of, own)), [rule.line for rule in own]
         self._fired = fired(self._engine, own)
         self._settle(self._engine.query(_FINAL), self._engine.undecided(_FINAL))
+
+    def _check_keys(self) -> None:
+        """A list of people may well name some who are absent. An override of one alone may not."""
+        book, strays = self._book, self._engine.query(_STRAY)["Key"].drop_nulls().sort()
+        if strays.is_empty():
+            return
+        for head in (*(rule.head for rule in book.program.rules), *book.stated):
+            if head.predicate != OVERRIDE or not isinstance(key := head.terms[0], Value):
+                continue
+            if self._engine.holds(f"whyso_stray({spelt(key)})"):
+                first = self._engine.query(f"{NUMBER}(Key, 1)").item()
+                raise book.program.error(
+                    head.line,
+                    f"No row of {self._table} is called {spelt(key)}: the first is "
+                    f"{spelt(as_value(first))}. Mend it, or if that row may be absent, add the "
+                    f"condition {book.table.predicate}({spelt(key)}).",
+                )
+        warnings.warn(
+            f"{book.name} overrides {joined(strays)}, which no row of {self._table} is called. If "
+            f"that is expected, add the condition {book.table.predicate}(Row).",
+            stacklevel=2,
+        )
 
     def _bridges(self) -> list[str]:
         """The model's facts come by row number and class code, and the rules want their names."""

@@ -1,7 +1,7 @@
 """The pieces that a distilled rule is made of: tests and slopes, with round thresholds."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import combinations, pairwise
 from math import floor, log10
 from typing import Literal, NamedTuple
 
@@ -11,6 +11,7 @@ from whyso.display.text import printable
 from whyso.tables.columns import DAY, Column
 
 LEAST_ROWS = 10  # That a named category, or a rule, must cover: fewer could point at a person.
+MOST_PIECES = 3
 _MOST_LEVELS = 12
 _MOST_IN_A_SET, _MOST_EXCLUDED = 5, 3
 _LEAST_SLOPED = 4  # Distinct values.
@@ -27,6 +28,7 @@ class Piece(NamedTuple):
     form: Form
     cut: float = 0.0
     levels: tuple[float, ...] = ()
+    ends: tuple[float, float] = (-np.inf, np.inf)  # Past these a slope stays level.
 
     @property
     def is_slope(self) -> bool:
@@ -35,6 +37,7 @@ class Piece(NamedTuple):
     def values(self, x: np.ndarray) -> np.ndarray:
         """0 where it does not hold. As in the engine, a blank fails every comparison."""
         if self.is_slope:
+            x = x.clip(*self.ends)
             gap = np.nan_to_num(self.cut - x if self.form == "below" else x - self.cut)
             return gap if self.form == "line" else np.maximum(gap, 0)
         if self.form in ("<", ">="):
@@ -42,6 +45,15 @@ class Piece(NamedTuple):
         if self.form in ("blank", "filled"):
             return np.isnan(x) == (self.form == "blank")
         return np.isin(x, self.levels, invert=self.form == "not in") & ~np.isnan(x)
+
+
+def is_plain(pieces: Sequence[Piece]) -> bool:
+    """Whether they test no column twice, but for a range."""
+    ranges = ({"<", ">="}, {"above", "<"}, {"below", ">="})
+    return all(
+        one.column != other.column or {one.form, other.form} in ranges
+        for one, other in combinations(pieces, 2)
+    )
 
 
 def pieces_of(
@@ -60,11 +72,22 @@ def pieces_of(
         for cut in _cuts(x, n_cuts, is_date=True):
             yield from (Piece(name, "<", cut), Piece(name, ">=", cut))
     elif np.abs(x).max() < _LARGEST:
-        forms: list[Form] = ["<", ">="]
-        if len(np.unique(x)) >= _LEAST_SLOPED and np.ptp(x) > 100 * _FINEST:
-            forms += ["above", "below"]
-            yield Piece(name, "line", roundest(*np.quantile(x, [0.4, 0.6])))
-        yield from (Piece(name, form, cut) for cut in _cuts(x, n_cuts) for form in forms)
+        is_sloped = len(np.unique(x)) >= _LEAST_SLOPED and np.ptp(x) > 100 * _FINEST
+        ends = (-_top(-x), _top(x))
+        if is_sloped:
+            yield Piece(name, "line", roundest(*np.quantile(x, [0.4, 0.6])), ends=ends)
+        for cut in _cuts(x, n_cuts):
+            yield from (Piece(name, "<", cut), Piece(name, ">=", cut))
+            if is_sloped:
+                yield from (Piece(name, form, cut, ends=ends) for form in ("above", "below"))
+
+
+def _top(x: np.ndarray) -> float:
+    """The highest value, rounded up. A few that stand far off may be mistyped, and do not count."""
+    ordered = np.sort(x)
+    middle, high = ordered[len(x) // 2], ordered[-min(LEAST_ROWS, len(x))]
+    top = ordered[ordered <= high + 2 * (high - middle)][-1] if high > middle else ordered[-1]
+    return roundest(np.nextafter(top, -np.inf), top + (top - middle) / 5)
 
 
 def _sets(column: Column, scores: np.ndarray, known: Sequence[str] | None) -> Iterator[Piece]:

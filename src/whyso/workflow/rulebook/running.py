@@ -10,7 +10,7 @@ import polars as pl
 
 from whyso.core.errors import DataError, suggest
 from whyso.reason.rules import sheets
-from whyso.reason.rules.inputs import predicates_for
+from whyso.reason.rules.inputs import predicate_for
 from whyso.reason.rules.knowledge import Rules
 from whyso.reason.rules.language.syntax import Rule, Value
 from whyso.reason.rules.reasons.wording import body_text, term_text
@@ -22,6 +22,7 @@ from whyso.workflow.rulebook.book import Book
 from whyso.workflow.target import Label
 
 NUMBER = "whyso_row"  # The column that numbers the rows from 1, whatever names them.
+_KEY = "whyso_key"
 
 
 class Sheet(NamedTuple):
@@ -42,9 +43,8 @@ def sheet_for(
     given: Sequence[str] = (),
 ) -> Sheet:
     """`readings` are a model's. No column is read as one of the predicates `given`."""
-    named = {own: column for column, own in predicates_for(cells.frame.columns).items()}
     hidden = {*given, book.table.predicate}
-    named = {own: column for own, column in named.items() if own not in hidden}
+    named = {own: column for own, column in book.columns_in(cells).items() if own not in hidden}
     read = {atom.predicate for atom in book.conditions} - hidden
     has_more_tables = sum(one.by_column for one in book.program.files) > 1
     for name in sorted(read.intersection(book.wanted).difference(named, book.program.declared)):
@@ -59,6 +59,8 @@ def sheet_for(
         naming = sheets.Sheet(cells, name := book.table.predicate, {}, needs_header=True).key(
             name, book.table.key
         )
+        if naming and predicate_for(naming) == name:  # Its own name is taken.
+            named[_KEY] = naming
         key = next(
             (own for own, column in named.items() if column == naming),
             NUMBER if naming or book.table.key else None,

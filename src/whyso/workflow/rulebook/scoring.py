@@ -1,6 +1,6 @@
 """Score a rule file as a model is scored, and each of its rules on its own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import log
 from typing import Any, NamedTuple, Unpack
@@ -27,13 +27,16 @@ from whyso.workflow.options import Keywords, Options
 from whyso.workflow.rulebook.book import (
     ADDS,
     APPLIES,
+    CHANCE,
     POINTS_A_DOUBLING,
     PREDICT,
+    SUGGESTS,
     TALLY,
     WORTH,
     Book,
     title_of,
 )
+from whyso.workflow.rulebook.rule_list import log_odds
 from whyso.workflow.rulebook.running import (
     by_number,
     engine_for,
@@ -46,9 +49,11 @@ from whyso.workflow.rulebook.running import (
     sheet_for,
 )
 from whyso.workflow.rulebook.telling import score_sentences
+from whyso.workflow.rulebook.weights import check_weights
 from whyso.workflow.target import Target
 
 _ROWS_AT_ONCE = 50_000
+_DECIDING = (PREDICT, SUGGESTS)  # Their last argument is a prediction.
 _NEAR = 0.1  # A rule that names a number is right within this share of the real one.
 
 
@@ -153,11 +158,16 @@ def plan_for(intake: Intake) -> Plan:
 
 def scored(book: Book, intake: Intake, plan: Plan, is_whole: bool) -> RuleScore:
     data, cells, options, target = plan.data, intake.table.cells, intake.options, plan.data.target
-    names = predicates_for(cells.frame.columns)
-    if atom := book.wanted.get(names[target.name]):
+    read = {
+        one: book.wanted[own] for own, one in book.columns_in(cells).items() if own in book.wanted
+    }
+    if atom := read.get(target.name):
         raise book.program.error(
-            atom.line, f"It reads {target.name!r}, the column to predict. Remove that condition."
+            atom.line,
+            f"It reads the target {target.name!r}, the column to predict, which rules may not see. "
+            "Remove that condition.",
         )
+    check_weights(book, target)
     watcher().stage("Running the rules")
     held = data.positions[np.concatenate([plan.split.test, plan.split.returning])]
     decided = decide(book, intake, held, target)
@@ -192,7 +202,7 @@ def scored(book: Book, intake: Intake, plan: Plan, is_whole: bool) -> RuleScore:
         int(np.isnan(outcomes[own]).sum()) - len(conflicts),
         conflicts.tolist(),
         is_whole,
-        [*cells.warnings, *_notes(book, plan, names, decided, conflicts)],
+        [*cells.warnings, *_notes(book, plan, read, decided, conflicts)],
     )
 
 
@@ -204,17 +214,15 @@ def as_predictions(outcomes: np.ndarray, target: Target) -> pl.Series:
 
 
 def _notes(
-    book: Book, plan: Plan, names: dict[str, str], decided: Decided, conflicts: np.ndarray
+    book: Book, plan: Plan, read: Container[str], decided: Decided, conflicts: np.ndarray
 ) -> Iterator[str]:
     if len(conflicts):
-        titles = (
-            f"“{title_of(one.rule)}”"
-            for one in decided.votes
-            if one.rule.head.predicate == PREDICT and conflicts[0] in one.rows
-        )
-        between = joined(titles) or "stated facts"
+        rules = [one.rule for one in decided.votes if conflicts[0] in one.rows]
+        tied = [one for one in rules if one.head.predicate == SUGGESTS]
+        rules = tied if len(tied) > 1 else [one for one in rules if one.head.predicate == PREDICT]
+        between = joined(f"“{title_of(one)}”" for one in rules) or "stated facts"
         yield f"The first conflict is in row {conflicts[0] + 1:,}, between {between}."
-    if leaks := [name for name in plan.leaks if names[name] in book.wanted]:
+    if leaks := [name for name in plan.leaks if name in read]:
         yield (
             f"The rules read {joined(leaks)}, which the audit takes for a leak. If so, this score "
             "will not hold."
@@ -236,8 +244,11 @@ def decide(book: Book, intake: Intake, rows: np.ndarray, target: Target) -> Deci
     sheet, n = sheet_for(book, cells, None, intake.table.readings, [answer]), cells.frame.height
     has_tally = bool(labels) and book.has("tally(Row, Label, Points)")
     own = [one for one in book.rules_for(ADDS, APPLIES) if len(one.head.terms) > 2]
+    own += [one for one in book.rules_for(SUGGESTS) if len(one.head.terms) == 4]
     own += book.rules_for(PREDICT)
     asked = {"whyso_final": (PREDICT, 2)} | ({"whyso_tally": (TALLY, 3)} if has_tally else {})
+    if labels and CHANCE in book.concluded and len(book.concluded[CHANCE].terms) == 3:
+        asked["whyso_chance"] = (CHANCE, 3)
     more = [*probes(own), *(by_number(name, *one) for name, one in asked.items())]
     lots = np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
     found = []
@@ -246,15 +257,57 @@ def decide(book: Book, intake: Intake, rows: np.ndarray, target: Target) -> Deci
         answers = [engine.query(pattern(name, arity)) for name, (_, arity) in asked.items()]
         found.append([one.select("N", "^V.*$") for one in (*fired(engine, own), *answers)])
     frames = [pl.concat(parts, how="vertical_relaxed") for parts in zip(*found, strict=True)]
-    final, tally = frames[len(own)], frames[-1] if has_tally else None
-    _check_outcomes(book, own, frames, tally, target)
+    given = dict(zip(asked, frames[len(own) :], strict=True))
+    final, tally, chances = (
+        given["whyso_final"],
+        given.get("whyso_tally"),
+        given.get("whyso_chance"),
+    )
+    _check_outcomes(book, own, frames, tally if chances is None else chances, target)
+    frames = _first_matches(book, own, frames, n)
     places, values = final["N"].to_numpy() - 1, outcomes_of(final["V1"], labels)
     outcomes = np.full(n, np.nan)
     outcomes[places] = values
     conflicts = np.unique(places[outcomes[places] != values])
     outcomes[conflicts] = np.nan
     votes = [_votes(book, rule, frame, target) for rule, frame in zip(own, frames, strict=False)]
-    return Decided(outcomes, _raw(book, outcomes, tally, target), conflicts, votes)
+    raw = (
+        _raw(book, outcomes, tally, target)
+        if chances is None
+        else _by_chances(outcomes, chances, target)
+    )
+    return Decided(outcomes, raw, conflicts, votes)
+
+
+def _first_matches(
+    book: Book, own: list[Rule], frames: list[pl.DataFrame], n: int
+) -> list[pl.DataFrame]:
+    """For each rule. Of one in a list, only the rows that no rule of a lesser rank matches."""
+    least, frames, ranked = np.full(n, np.inf), frames[: len(own)], {}
+    for at, (rule, frame) in enumerate(zip(own, frames, strict=True)):
+        if rule.head.predicate == SUGGESTS:
+            ranked[at] = rows, ranks = frame["N"].to_numpy() - 1, outcomes_of(frame["V1"], [])
+            if np.isnan(ranks).any():
+                raise book.program.error(
+                    rule.line,
+                    f"Write it as {SUGGESTS}(Row, Rank, Name, Value), with a number for the rank.",
+                )
+            np.minimum.at(least, rows, ranks)
+    for at, (rows, ranks) in ranked.items():
+        frames[at] = frames[at].filter(ranks == least[rows])
+    return frames
+
+
+def _by_chances(outcomes: np.ndarray, chances: pl.DataFrame, target: Target) -> np.ndarray:
+    """Log-odds. Labels with no chance share what is left; a row with none is taken as sure."""
+    codes, percents = outcomes_of(chances["V1"], target.labels), outcomes_of(chances["V2"], [])
+    shares, known = np.full((len(outcomes), target.n_classes), np.nan), codes >= 0
+    places = chances["N"].to_numpy()[known] - 1, codes[known].astype(int)
+    np.fmax.at(shares, places, percents[known] / 100)
+    is_sure = np.isnan(shares).all(axis=1) & (outcomes >= 0)
+    shares[is_sure, outcomes[is_sure].astype(int)] = 1
+    left = (1 - np.nansum(shares, axis=1)) / np.maximum(np.isnan(shares).sum(axis=1), 1)
+    return log_odds(np.where(np.isnan(shares), left[:, None], shares))
 
 
 def _check_outcomes(
@@ -268,15 +321,16 @@ def _check_outcomes(
     tallied = [] if tally is None else tally["V1"].unique().to_list()
     is_kin = sum(label_code(one, target.labels) >= 0 for one in tallied) > 1
     lines = [
-        (rule.line, frame)
+        (rule.line, frame[:, -1])
         for rule, frame in zip(own, frames, strict=False)
-        if rule.head.predicate == PREDICT
+        if rule.head.predicate in _DECIDING
     ]
-    lines.append((book.concluded[PREDICT].line, frames[len(own)]))
-    lines += [] if tally is None else [(book.concluded[TALLY].line, tally)]
-    for line, frame in lines:
-        codes = outcomes_of(frame["V1"], target.labels)
-        for value in frame["V1"].filter(codes < 0 if target.labels else np.isnan(codes)).unique():
+    lines.append((book.concluded[PREDICT].line, frames[len(own)]["V1"]))
+    if tally is not None:
+        lines.append(((book.concluded.get(TALLY) or book.concluded[CHANCE]).line, tally["V1"]))
+    for line, values in lines:
+        codes = outcomes_of(values, target.labels)
+        for value in values.filter(codes < 0 if target.labels else np.isnan(codes)).unique():
             if not (is_kin and value in tallied):
                 shown = "blank" if value is None else value
                 raise no_such_outcome(book, line, shown, target.name, target.labels)
@@ -303,8 +357,8 @@ def _raw(
 
 def _votes(book: Book, rule: Rule, frame: pl.DataFrame, target: Target) -> Votes:
     rows, labels, head = frame["N"].to_numpy() - 1, target.labels, rule.head
-    if head.predicate == PREDICT:
-        values = outcomes_of(frame["V1"], labels)
+    if head.predicate in _DECIDING:
+        values = outcomes_of(frame[:, -1], labels)
         return Votes(rule, rows, *((values, np.ones(len(rows))) if labels else (None, values)))
     points = np.nan_to_num(outcomes_of(frame[:, -1], []))
     if not labels:
@@ -338,7 +392,7 @@ def figures_of(
     for rule, covered, classes, amounts in votes:
         own = np.isin(covered, rows)
         truth, amounts = y[np.searchsorted(rows, covered[own])], amounts[own]
-        if classes is None and rule.head.predicate == PREDICT:
+        if classes is None and rule.head.predicate in _DECIDING:
             right = np.abs(amounts - truth) <= _NEAR * np.abs(truth)
             low, high = np.sort([amounts / (1 + _NEAR), amounts / (1 - _NEAR)], axis=0)
             luck = (ordered.searchsorted(high, "right") - ordered.searchsorted(low)) / len(y)

@@ -4,7 +4,7 @@ A *term* is a product of pieces, with at most one slope. Terms are added one at 
 one that gains most once the others are weighed anew, and then each in turn is open to replacement.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -12,9 +12,9 @@ import numpy as np
 
 from whyso.core.progress import watcher
 from whyso.learners.losses import probabilities
-from whyso.workflow.rulebook.pieces import LEAST_ROWS, Piece
+from whyso.workflow.rulebook.lessons import Lesson
+from whyso.workflow.rulebook.pieces import LEAST_ROWS, MOST_PIECES, Piece, is_plain
 
-MOST_PIECES = 3
 # Each piece leaves a term this share of its gain, so that of near equals the simplest wins.
 _PRICE, _SLOPE_PRICE = 0.97, 0.9
 _LEAST_GAIN = 0.001  # As a share of all that there is to gain.
@@ -26,16 +26,6 @@ _NEWTON_STEPS = 25
 Term = tuple[int, ...]  # Places among the pieces.
 
 
-class Lesson(NamedTuple):
-    """The first `n_real` rows are the table's own, and the rest are made up."""
-
-    columns: Mapping[str, np.ndarray]
-    raw: np.ndarray  # The model's scores, (rows, outputs).
-    weights: np.ndarray  # They sum to 1.
-    n_real: int
-    has_classes: bool
-
-
 class Fit(NamedTuple):
     terms: list[Term]
     worths: np.ndarray  # (1 + terms, outputs), the start first.
@@ -43,8 +33,9 @@ class Fit(NamedTuple):
 
 
 class Search:
-    def __init__(self, lesson: Lesson, pieces: Sequence[Piece]) -> None:
-        self._lesson, self._pieces, raw = lesson, pieces, lesson.raw
+    def __init__(self, lesson: Lesson) -> None:
+        pieces, raw = lesson.pieces, lesson.raw
+        self._lesson, self._pieces = lesson, pieces
         self._matrix = np.empty((len(pieces), len(raw)), np.float32)
         self._scales = np.ones(len(pieces))
         for at, piece in enumerate(pieces):
@@ -146,16 +137,13 @@ class Search:
                     price = _SLOPE_PRICE if self._is_slope[list(term)].any() else _PRICE
                     gains[tuple(sorted(term))] = gain * price ** len(term)
             parents = sorted(gains, key=gains.__getitem__, reverse=True)[:_BEAM]
-            parents += [less for one in parents[:1] for less in _parts(one)]
+            parents += [less for one in parents[:1] for less in parts_of(one)]
         return max(gains, key=gains.__getitem__, default=None)
 
     def _is_readable(self, term: Term) -> bool:
         """It covers enough real rows, tests no column twice but for a range, and a slope slopes."""
-        for one, other in combinations((self._pieces[at] for at in term), 2):
-            forms = {one.form, other.form}
-            ranges = ({"<", ">="}, {"above", "<"}, {"below", ">="})
-            if one.column == other.column and forms not in ranges:
-                return False
+        if not is_plain([self._pieces[at] for at in term]):
+            return False
         values = self._values(term)[: self._lesson.n_real]
         values = values[values != 0]
         is_flat = self._is_slope[list(term)].any() and len(np.unique(values[:500])) < 3
@@ -183,7 +171,7 @@ class Search:
             for done, term in enumerate(list(fit.terms)):
                 watcher().advanced("Finding rules", most * (1 + turn) + done, most * (1 + _PASSES))
                 without = self._fit([one for one in fit.terms if one != term], fit)
-                new = grown(without, _parts(term)) if without.loss > fit.loss + least else without
+                new = grown(without, parts_of(term)) if without.loss > fit.loss + least else without
                 is_shorter = sum(map(len, new.terms)) < sum(map(len, fit.terms))
                 if new.loss < fit.loss + least * (1 if is_shorter else -0.25):
                     fit = new
@@ -199,5 +187,5 @@ class Search:
         return terms, fit.worths * self._spread / np.array(scales)[:, None]
 
 
-def _parts(term: Term) -> list[Term]:
+def parts_of(term: Term) -> list[Term]:
     return [part for size in range(1, len(term)) for part in combinations(term, size)]

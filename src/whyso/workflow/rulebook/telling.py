@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 GOAL = 0.95  # Of the model's gain over the baseline.
 
 
-def figures_sentence(figures: "RuleFigures") -> str:
-    covers = f"Covers {percent(figures.coverage)} of the rows"
+def figures_sentence(figures: "RuleFigures", form: str) -> str:
+    covers = f"{'Decides' if form == 'list' else 'Covers'} {percent(figures.coverage)} of the rows"
     if figures.precision is None or figures.chance is None:
         return f"{covers}."
     precision, chance = percent(figures.precision), percent(figures.chance)
