@@ -102,6 +102,7 @@ def test_letter_case_never_lets_anyone_through(saved):
             "free(unlimited). hit(P) :- v(P, L), free(L). hit(P) :- v(P, L), L > 2.",
             "a b",
         ),
+        ("id,v / a,rome", "f(P, city, X) :- v(P, X). hit(P) :- f(P, age, X), X > 6.", ""),
         ("id,v / a,al / b,bo", "hit(P) :- v(P, X), v(_, Y), X < Y.", "a"),
         ("id,v / a,mW / b,MW", "hit(P) :- v(P, X), v(Q, X), P != Q.", ""),
         ("name,v,manager_id,phone number / a,1,7, / b,2,8,5", "hit(P) :- v(P, 2).", "b"),

@@ -50,8 +50,11 @@ class Needs:
         waiting = list(self._uses)
         while waiting:
             for source in self._sources.get(user := waiting.pop(), ()):
-                if not self._uses[user] <= self._uses[source]:
-                    self._uses[source] |= self._uses[user]
+                uses = self._uses[user]
+                if user in self._shared:  # What is needed of some rows may not be of others.
+                    uses = {_ORDER if one == _NUMBER else one for one in uses if one != _DATE}
+                if not uses <= self._uses[source]:
+                    self._uses[source] |= uses
                     waiting.append(source)
 
     def of(self, predicate: str, column: int) -> Need:
