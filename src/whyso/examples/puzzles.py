@@ -45,7 +45,8 @@ EXAMPLES = {
         "Synthetic: a day of flights, and the aircraft that may fly them.",
         _flights,
         (
-            "whyso solve schedule flights.csv --resources fleet.csv --turnaround 30 --chart flights.html",
+            "whyso solve schedule flights.csv --resources fleet.csv --turnaround 30 "
+            "--chart flights.html",
         ),
     ),
 }

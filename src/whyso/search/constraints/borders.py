@@ -105,8 +105,8 @@ def _dimacs(name: str, text: str) -> tuple[Iterable[int], Any]:
                 pairs.append((int(a), int(b)))
             case [first, *_] if first[0] not in "cn#%":
                 raise DataError(
-                    f"Cannot read line {number} of {name}. DIMACS has `p edge NODES EDGES`, with up "
-                    f"to {MOST_NODES:,} nodes, and then `e A B` for nodes from 1 to NODES."
+                    f"Cannot read line {number} of {name}. DIMACS has `p edge NODES EDGES`, with "
+                    f"up to {MOST_NODES:,} nodes, then `e A B` for nodes from 1 to NODES."
                 )
     return range(1, n + 1), pairs
 

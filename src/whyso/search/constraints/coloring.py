@@ -16,7 +16,7 @@ from whyso.search.constraints import reasons
 from whyso.search.constraints.borders import Borders, read_borders
 from whyso.search.constraints.conflicts import REASON_SECONDS, Conflict, shrinking
 from whyso.search.constraints.engine.layout import lay_out
-from whyso.search.constraints.engine.search import Search
+from whyso.search.constraints.engine.search import Search, load_kernels
 from whyso.search.constraints.flat import Flat
 from whyso.search.constraints.jobs import Job, Plan
 from whyso.search.constraints.methods import limit_for, solver_for
@@ -67,6 +67,8 @@ def color(
                 else verdict.values
             ]
 
+    load_kernels()
+    graph.completed(np.zeros(n, np.int64))  # Loads the kernels for graphs too.
     job.run(plan())
     used = len(np.unique(found[0])) if found else None
     answer = (
@@ -83,7 +85,7 @@ def color(
                 else reasons.undecided(job.stats)
             )
         colours = counted(used, "colour", "colours")
-        claim = f"With {colours}, the two ends of all {len(graph.pairs):,} edges differ."
+        claim = f"It can be done in {colours}: the ends of all {len(graph.pairs):,} edges differ."
         fits = Why(claim, "solution", {"colors": used})
         if colors is not None or used == 1:
             return fits
@@ -199,7 +201,9 @@ def _too_few(graph: Borders, k: int, time_limit: float | None) -> Why:
             for node, near in zip(part.nodes, np.split(others, starts[1:-1]), strict=True)
         ]
     nodes = [graph.nodes[one] for one in conflict.members]
-    claim = f"These {len(nodes):,} nodes cannot be done in {counted(k, 'colour', 'colours')}: {joined(nodes) if len(nodes) > 12 else ', '.join(map(str, nodes))}."
+    named = joined(nodes) if len(nodes) > 12 else ", ".join(map(str, nodes))
+    colours = counted(k, "colour", "colours")
+    claim = f"These {len(nodes):,} nodes cannot be done in {colours}: {named}."
     data = {"nodes": list(map(reasons.json_value, nodes)), "minimal": conflict.is_minimal}
     return Why(claim, "conflict", data, [*reasons.minimality(conflict, "nodes"), *lines])
 

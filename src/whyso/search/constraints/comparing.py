@@ -23,12 +23,11 @@ WAYS: dict[str, dict[str, Any]] = {
 
 def compare(solve: Callable[..., Result[Any]], time_limit: float = 1.0) -> dict[str, Result[Any]]:
     """`solve` is such as `problem.solve`. The time limit is for each way that can take it on."""
-    results = {"default": solve(time_limit=time_limit).unless_interrupted()}
+    results = {}
     for name, how in WAYS.items():
         try:
-            solve(time_limit=1e-9, **how)  # Loading a kernel is not the search's time.
-            results.pop(name, None)
             results[name] = solve(time_limit=time_limit, **how).unless_interrupted()
         except OptionError:  # Min-conflicts, on a problem with an objective.
-            continue
+            if not how:
+                raise
     return results

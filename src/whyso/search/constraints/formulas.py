@@ -58,7 +58,7 @@ _TIMES = {
     "%": operator.mod,
 }
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "abs": lambda one: Call("abs", one),
+    "abs": lambda *parts: Call("abs", *parts),
     "min": lambda *parts: Call("min", *parts),
     "max": lambda *parts: Call("max", *parts),
     "sum": lambda *parts: Sum(*((1, part) for part in parts)),
@@ -67,7 +67,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 
 class _Word(str):
-    """A bare word that is no variable. It can still be a value of the one that it is compared with."""
+    """A bare word that is no variable. It may be a value of one that it is compared with."""
 
 
 def parse_formula(text: str, variables: Mapping[str, Variable]) -> Any:

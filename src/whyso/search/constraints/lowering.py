@@ -413,7 +413,7 @@ class Lowering:
         self, scope: Sequence[Variable], rows: Iterable[Sequence[Any]], allowed: bool
     ) -> None:
         numbers = list(dict.fromkeys(variable.number for variable in scope))
-        coded = {}
+        coded: dict[tuple[int, ...], None] = {}
         for row in rows:
             codes: dict[int, int] = {}
             for variable, value in zip(scope, row, strict=True):

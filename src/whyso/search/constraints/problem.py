@@ -77,7 +77,7 @@ class Problem:
         """No two of these variables or expressions have the same value."""
         parts = self._expressions(things)
         text = f"{_some(parts)} all differ"
-        self._add(name, text, parts, lambda lowering: parts and lowering.all_different(parts))
+        self._add(name, text, parts, lambda lowering: lowering.all_different(parts))
 
     def table(
         self,

@@ -25,7 +25,7 @@ class Strategy:
 
     @classmethod
     def of(cls, **options: Any) -> Self:
-        """From a user's keywords, of which None is the default. Only "weighted" restarts unasked."""
+        """From keywords, of which None is the default. Only "weighted" restarts unasked."""
         given = {name: value for name, value in options.items() if value is not None}
         for name, value in given.items():
             if name in _CHOICES:

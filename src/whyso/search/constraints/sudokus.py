@@ -10,7 +10,6 @@ from whyso.core.errors import DataError
 from whyso.core.files import StrPath
 from whyso.core.result import Result, Status
 from whyso.core.why import Why
-from whyso.display.text import counted
 from whyso.search.constraints import reasons
 from whyso.search.constraints.conflicts import minimal_conflict
 from whyso.search.constraints.engine.layout import Layout, lay_out
@@ -103,7 +102,7 @@ def _fits(clues: dict[int, Any], answer: str) -> Why:
     job, harvest = Job("Looking for another solution"), Harvest()
     job.run(Search(_layout(), Strategy()).every(job, harvest, 2, clues))
     other = next((text for text in map(_text, harvest.solutions) if text != answer), None)
-    claim = f"It keeps the {counted(len(clues), 'clue', 'clues')}, and each row, column and box has 1 to 9."
+    claim = "It keeps every clue, and each row, column and box has 1 to 9."
     if other:
         cell = next(cell for cell in range(81) if other[cell] != answer[cell])
         more = [

@@ -15,6 +15,7 @@ from whyso.search.constraints.coloring import color, first_steps
 _STEPS = 300
 _NAMES = ("blue", "orange", "green", "pink", "yellow")
 _AT = {name: np.array([4 + 1.7 * (x + 121), 12 + 4 * (y - 28)]) for name, (x, y) in PLACES.items()}
+_ABOVE = np.array([0, 2.2])
 _CAPTIONS = {
     "start": "Every state may take any colour.",
     "assign": "{variable} takes {colour}.",
@@ -48,6 +49,9 @@ def run(propagation: str, order: str, values: str, colours: int, seed: int) -> S
     frames[-1].caption += endings[possible]
     why: Why = color(graph, colours).why()
     borders: list[Any] = [line([_AT[a], _AT[b]], "grey", "thin") for a, b in BORDERS]
+    borders += [
+        Label((at + _ABOVE).round(1).tolist(), name, anchor="middle") for name, at in _AT.items()
+    ]
     chart = Chart(
         "Dead ends", "Step", list(range(len(frames))), [series("so far", "ink", dead_ends[1:])]
     )
@@ -55,7 +59,7 @@ def run(propagation: str, order: str, values: str, colours: int, seed: int) -> S
 
 
 def _marks(domains: dict[str, list[int]], colours: int) -> list[Mark]:
-    """A large dot for a state with one colour left, and small ones for a state that has lost some."""
+    """A large dot for a state with one colour left, and small ones where it has lost some."""
     fixed = [state for state, left in domains.items() if len(left) == 1]
     whole = [state for state, left in domains.items() if len(left) == colours]
     small = [
@@ -65,10 +69,6 @@ def _marks(domains: dict[str, list[int]], colours: int) -> list[Mark]:
         if 1 < len(left) < colours
     ]
     return [
-        *(
-            Label((_AT[state] + (0, 2.2)).round(1).tolist(), state, anchor="middle")
-            for state in domains
-        ),
         dots([_AT[state] for state in whole], "grey", "hollow"),
         dots(
             [_AT[state] + (1.9 * shift, 0) for state, _, shift in small],

@@ -40,10 +40,10 @@ def _blame(m: Memory, c: int) -> None:
 
 @subkernel
 def _keep_from(m: Memory, c: int, v: int, value: int) -> None:
-    if holds(m, v, value) and m[c + at.ACTIVE] and m[at.FAILED] == 0:
-        if (m[at.LEVEL] > at.ASSIGNMENTS) | m[v + at.TAKEN]:
-            remove(m, v, value)
-            _blame(m, c)
+    is_seen = (m[at.LEVEL] > at.ASSIGNMENTS) | m[v + at.TAKEN]
+    if holds(m, v, value) and is_seen & m[c + at.ACTIVE] & (m[at.FAILED] == 0):
+        remove(m, v, value)
+        _blame(m, c)
 
 
 @subkernel

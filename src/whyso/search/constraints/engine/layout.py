@@ -62,8 +62,8 @@ def lay_out(model: Flat) -> Layout:
         if count := word_counts[number]:
             bits = np.zeros(64 * count, bool)
             bits[values - values[0]] = True
-            cells = m[record[at.WORDS, number] :][: 2 * count : 2]
-            cells[:] = np.packbits(bits, bitorder="little").view("<i8")
+            own = m[record[at.WORDS, number] :][: 2 * count : 2]
+            own[:] = np.packbits(bits, bitorder="little").view("<i8")
             record[at.SIZE, number] = len(values)
 
     degrees = np.bincount(model.variables, minlength=n)

@@ -3,16 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from whyso.core.errors import OptionError
 from whyso.search.constraints.engine import memory as at
 from whyso.search.constraints.engine.descent import descend
-from whyso.search.constraints.engine.layout import Layout
+from whyso.search.constraints.engine.layout import Layout, lay_out
 from whyso.search.constraints.engine.recording import Recorder
 from whyso.search.constraints.engine.repair import repair
-from whyso.search.constraints.flat import ALWAYS
+from whyso.search.constraints.flat import ALWAYS, Draft
 from whyso.search.constraints.jobs import Job, Plan
 from whyso.search.constraints.solver import Harvest, Limits, Verdict, Wording
 from whyso.search.constraints.strategy import ORDERS, PROPAGATIONS, VALUE_ORDERS, Strategy
@@ -23,10 +24,18 @@ _WORK = ("choices", "dead_ends", "looks", "checks", "restarts")
 _LEAST_PROBE = 2_000_000
 
 
+@cache
+def load_kernels() -> None:
+    """Before a job starts, so that compiling does not use up its time limit."""
+    for kernel in (descend, repair):
+        kernel(lay_out(Draft().finished()).start, 0)
+
+
 class Search:
     """A `Solver`. After `begin`, each `resume` goes on from where the last one ended."""
 
     def __init__(self, layout: Layout, strategy: Strategy, wording: Wording | None = None) -> None:
+        load_kernels()
         self.layout, self._strategy = layout, strategy
         self._recorder = Recorder(layout, wording)
         self._repairs = strategy.method == "min-conflicts"

@@ -61,16 +61,17 @@ def schedule(
     busiest = [peak for peak in peaks(table, highest_only=True) if peak.need > 0]
     floor, rota = sum(peak.need for peak in busiest), Rota()
     fleet = _Fleet(table, busiest) if table.resources else None
+    solver = solver_for(fleet.model, strategy) if fleet else None
     job, low = Job("Scheduling", limit_for(strategy, time_limit), steps), floor
 
     def plan() -> Plan[None]:
         nonlocal low, rota
-        if fleet is None:
+        if fleet is None or solver is None:
             chains = rotations(table, range(len(table.tasks)))
             rota = {f"{table.unit[0]} {number}": chain for number, chain in enumerate(chains, 1)}
             yield from job.note(action="bounds", lower=low, upper=len(rota))
             return
-        solver, effort = solver_for(fleet.model, strategy), 1_000_000
+        effort = 1_000_000
         while low <= (high := len(rota) - 1 if rota else len(table.resources)):
             effort *= 2  # Each end gets a turn, since either may be the easy one.
             for most in dict.fromkeys((high, low)):
@@ -92,7 +93,8 @@ def schedule(
             )
         trial = trial_of_groups(prover_for(fleet.relaxed, strategy), {fleet.total: (0, most)})
         conflict = minimal_conflict(range(len(table.tasks)), trial, time_limit)
-        claim = f"Given who is eligible, {amount} cannot cover {'these tasks together' if len(conflict.members) > 1 else 'this task'}."
+        work = "these tasks together" if len(conflict.members) > 1 else "this task"
+        claim = f"Given who is eligible, {amount} cannot cover {work}."
         data = {"rows": conflict.members, "minimal": conflict.is_minimal}
         lines = [_task(table, one) for one in conflict.members]
         return Why(claim, "conflict", data, [*reasons.minimality(conflict, "tasks"), *lines])
@@ -230,12 +232,13 @@ def _peak(table: Timetable, peak: Peak) -> Why:
         table.when(peak.time),
         *(joined(table.tasks[one].name for one in side) for side in peak[2:]),
     )
-    claim = f"At {time}, {peak.need:,} must be busy at once{', turnaround included' * bool(table.turnaround)}: {left}."
+    included = ", turnaround included" * bool(table.turnaround)
+    claim = f"At {time}, {peak.need:,} must be busy at once{included}: {left}."
     if peak.place:
         supply = (
             f"only {ready} can have brought one in time" if ready else "no other arrival is ready"
         )
-        claim = f"{peak.need:,} must start at {peak.place}: by {time}, {left} must leave it, and {supply}."
+        claim = f"{peak.need:,} must start at {peak.place}: by {time}, {left} leave, and {supply}."
     return Why(
         claim,
         "peak",

@@ -58,7 +58,7 @@ def peaks(table: Timetable, highest_only: bool = False) -> Iterator[Peak]:
 def rotations(table: Timetable, members: Iterable[int]) -> list[list[int]]:
     """The tasks of each resource, for as few as can be."""
     waiting: dict[str, deque[list[int]]] = defaultdict(deque)
-    chains, chain_of = [], {}
+    chains, chain_of = [], dict[int, list[int]]()
     for _, is_start, task, place in events(table, members):
         if not is_start:
             waiting[place].append(chain_of[task])

@@ -10,7 +10,8 @@ import polars as pl
 from whyso.core.errors import DataError, OptionError
 from whyso.tables.cells import Cells, read_cells
 from whyso.tables.columns import DAY, show_date
-from whyso.tables.names import fold_name
+from whyso.tables.names import fold_name, words_of
+from whyso.tables.parsing.dates import spellings as date_spellings
 from whyso.tables.parsing.words import as_text, tidy
 from whyso.tables.typed import type_table
 
@@ -20,6 +21,7 @@ ROLES = {
     "origin": "origin orig from departure dep",
     "destination": "destination dest to arrival arr",
     "date": "date day",
+    "end-date": "",
     "eligible": "eligible needs requires qualified skill type",
     "name": "flight shift job task trip name id",
 }
@@ -108,18 +110,33 @@ def _columns(cells: Cells, named: Mapping[str, str]) -> dict[str, str]:
         raise OptionError(
             f"There is no role {unknown.pop()!r} for a column. Pick from {', '.join(ROLES)}."
         )
-    found = {role: cells.require(name, f"for the {role}") for role, name in named.items()}
+    absent = [role for role, name in named.items() if name == "none" and not cells.find(name)]
+    found = {
+        role: cells.require(name, f"for the {role}")
+        for role, name in named.items()
+        if role not in absent
+    }
+    worded = {column: set(words_of(column)) for column in cells.frame.columns}
+    for role, day in (("start", "date"), ("end", "end-date")):  # "Start date" beside "Start time".
+        for word in ROLES[role].split():
+            days, times = (
+                [one for one in worded if worded[one] == {word, kind}] for kind in ("date", "time")
+            )
+            if days and times and role not in found:
+                found = {day: days[0], role: times[0]} | found
     for role, words in ROLES.items():
+        if role in absent or role in found:
+            continue
         fitting = []
         for column in set(cells.frame.columns) - set(found.values()):
-            own = re.findall(r"[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", column).lower())
+            own = worded[column]
             is_time = role not in ("start", "end") or any(
                 cell[:1].isdigit() or ":" in cell for cell in _text(cells, column)
             )
             ranks = [rank for rank, word in enumerate(words.split()) if word in own]
             fitting += [(ranks[0], len(own), column)] if ranks and is_time else []
         fitting.sort()
-        if role not in found and fitting:
+        if fitting:
             if (
                 len(fitting) > 1
                 and role != "name"
@@ -127,7 +144,8 @@ def _columns(cells: Cells, named: Mapping[str, str]) -> dict[str, str]:
                 and fitting[0][0] == fitting[1][0]
             ):
                 raise DataError(
-                    f"{cells.name}: {fitting[0][2]!r} and {fitting[1][2]!r} could both be the {role}. Pick with --column {role}=NAME."
+                    f"{cells.name}: {fitting[0][2]!r} and {fitting[1][2]!r} could both be the "
+                    f"{role}. Pick with --column {role}=NAME."
                 )
             found[role] = fitting[0][2]
     for role in (
@@ -147,6 +165,10 @@ def _times(
 ) -> tuple[list[tuple[int, int]], bool]:
     """A clock time counts from the row's date, and an end before its start is on the next day."""
     texts = {role: _text(cells, found.get(role)) for role in ("date", "start", "end")}
+    if "end-date" in found:
+        texts["end"] = list(
+            map("{} {}".format, _text(cells, found["end-date"]), map(_on_the_clock, texts["end"]))
+        )
     days = {
         day: _WEEK.index(day[:3].lower())
         if day[:3].lower() in _WEEK and day.isalpha()
@@ -163,6 +185,9 @@ def _times(
             if cell and (days[cell] is None if role == "date" else _clock(cell) is None)
         }
     )
+    if spelt:
+        meanings = date_spellings(pl.Series(spelt)).rows()
+        spelt = [cell for cell, own in zip(spelt, meanings, strict=True) if any(own)]
     moments: dict[str, int | None] = {}
     if spelt:  # Read as one column, so that all have the same order of day and month.
         table = type_table(
@@ -188,7 +213,8 @@ def _times(
             ends += 86_400 * (ends < begins)
         if begins is None or ends is None or ends <= begins or (spelt and begins < 400 * DAY):
             raise DataError(
-                f"{cells.name}: {name} runs from {f'{day} {start}'.strip()!r} to {end!r}. Give each row a start and a "
+                f"{cells.name}: {name} runs from {f'{day} {start}'.strip()!r} to {end!r}. "
+                "Give each row a start and a "
                 "later end, as 08:30 or 2025-03-14 08:30, with dates in all rows or in none."
             )
         times.append((begins, ends))
@@ -205,13 +231,21 @@ def _clock(text: str) -> int | None:
     return 86_400 * days + 3600 * hour + 60 * minute + second if hour < 48 and minute < 60 else None
 
 
+def _on_the_clock(text: str) -> str:
+    seconds = _clock(text)
+    return (
+        text if seconds is None else f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    )
+
+
 def _team(resources: Any, tasks: list[Task], column: str) -> dict[str, set[str]]:
     wanted = {fold_name(one): one for task in reversed(tasks) for one in task.eligible}
     if resources is None:
         if wanted and not re.search("eligible|qualified", column.lower()):
             raise DataError(
-                f"The column {column!r} seems to say what each row needs. Give --resources, a table "
-                "of names and what each offers; or call it eligible, if it lists names."
+                f"The column {column!r} seems to say what each row needs. Give --resources: "
+                "names and what each offers. Or call it eligible, if it lists names. "
+                "To ignore it, give --column eligible=none."
             )
         return {name: {key} for key, name in sorted(wanted.items())}
     cells = read_cells(resources)
