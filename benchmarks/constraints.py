@@ -179,6 +179,8 @@ def _entry(
 
 def _case(name: str, solve: Any, inputs: Any, small: Any, repeats: int, target: str = "") -> Case:
     contestants = {OURS: None, "CP-SAT, 1 worker": 1, "CP-SAT, all cores": os.cpu_count()}
+    if solve is queens:  # With several workers, CP-SAT misses solutions.
+        del contestants["CP-SAT, all cores"]
     entries = {
         who: partial(_entry, solve, inputs, small, workers) for who, workers in contestants.items()
     }
@@ -190,6 +192,6 @@ CASES = [
     _case("All 10-queens", queens, partial(list, [10]), 5, 3, "10x CP-SAT"),
     _case("20 colouring decisions", colouring, colourings, None, 1, "2x CP-SAT"),
     _case("Job shop, 8 by 8", job_shop, partial(list, [8]), 3, 3),
-    _case("Job shop, 13 by 13", job_shop, partial(list, [13]), 3, 1),
+    _case("Job shop, 11 by 11", job_shop, partial(list, [11]), 3, 1),
     _case("Knapsack of 60", knapsack, partial(list, [60]), 5, 1),
 ]

@@ -5,8 +5,6 @@ import pytest
 
 from whyso import WhysoError
 from whyso.search import Problem
-from whyso.search.constraints.conflicts import Conflict
-from whyso.search.constraints.reasons import minimality
 
 
 def queens(n):
@@ -98,16 +96,22 @@ def test_ctrl_c_gives_the_best_so_far():
 
 
 def test_a_conflict_that_was_cut_short_says_so_and_is_still_true():
+    problem, n = Problem(), 6001  # Only the whole of an odd ring cannot alternate.
+    x = [problem.variable(f"x{at}", ["a", "b"]) for at in range(n)]
+    for at in range(n):
+        problem.require(x[at] != x[at - 1])
+    why = problem.solve(time_limit=0.3).why()
+    assert (len(why.data["constraints"]), why.data["minimal"]) == (n, False)
+    assert "may not be needed" in why.because[-1].claim
+
+
+def test_the_objective_itself_can_be_asked_about():
     problem = Problem()
-    x = problem.variable("x", range(3))
-    problem.require(x > 5, "high")
-    problem.require(x < 2, "low")
+    x = problem.variable("x", range(10))
+    problem.require(x >= 3, "three")
     problem.minimize(x)
-    posed = problem.posed()
-    why = posed._refutation(posed._asking(time_limit=1e-9), {}, "", None)
-    assert "high" in why.data["constraints"]
-    assert (why.because[-1].kind == "not minimal") == (not why.data["minimal"])
-    assert "2 of them may not be needed" in minimality(Conflict([1, 2]), "constraints")[0].claim
+    assert problem.why_not(x, 2).data["constraints"] == ["three"]
+    assert problem.why_not(x, 7).data == {"objective": 7, "best": 3}
 
 
 def test_steps_replay_to_the_answer_of_the_same_search():

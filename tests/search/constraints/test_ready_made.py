@@ -76,6 +76,20 @@ def test_the_lab_shows_that_looking_further_saves_dead_ends():
     assert looks[3] < looks[4] < looks[5]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b\nb,c\nc,a",
+        "1,2\n2,3\n3,1",
+        "km;To;From\n1;A;b\n1;B;c\n\n1;c ;a",
+        "p edge 3 3\ne 1 2\ne 2 3\ne 3 1",
+    ],
+)
+def test_a_triangle_as_people_save_it(text, tmp_path):
+    (path := tmp_path / "edges.txt").write_text(text)
+    assert sorted(color(path).answer.values()) == [0, 1, 2]
+
+
 def test_the_hard_sudokus(data):
     known = (data / "constraints/expected.json").read_text()
     for puzzle in (data / "constraints/sudoku_hard.txt").read_text().split():

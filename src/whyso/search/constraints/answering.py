@@ -196,10 +196,7 @@ class Posed:
         objective = self._objective
         assert objective is not None
         code, answer = values.item(objective), self._lowering.answer(values.tolist())
-        worth, floor = (
-            self._worth(code),
-            limits.get(objective, (self.model.lows.item(objective),))[0],
-        )
+        worth, floor = self._worth(code), self.model.lows.item(objective)
         fits = self._fits(answer, "")
         if supposed:
             free = self.solve(time_limit=asking.time_limit, method=asking.strategy.method)

@@ -16,7 +16,7 @@ from whyso.search.constraints.texts import read_text
 
 MOST_NODES = 2_000_000
 _CLIQUE_EFFORT = 30_000_000
-_ENDS = ("from to", "source target", "src dst", "u v", "a b", "node1 node2", "node neighbour")
+_ENDS = ("from to", "source target", "src dst", "node1 node2", "node neighbour")
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +119,8 @@ def _table(source: Any, encoding: str | None, sheet: str | None) -> tuple[list[A
 
     cells = read_cells(source, encoding=encoding, sheet=sheet)
     named = ([cells.find(name) or "" for name in ends.split()] for ends in _ENDS)
-    columns = next(filter(all, named), cells.frame.columns[:2])
+    header = next(filter(all, named), None)
+    columns = header or cells.frame.columns[:2]
     if cells.warnings or len(columns) < 2:
         problem = cells.warnings[0] if cells.warnings else "It has one column."
         raise DataError(f"{cells.name}: {problem} Give a header, and an edge in each row.")
@@ -129,7 +130,7 @@ def _table(source: Any, encoding: str | None, sheet: str | None) -> tuple[list[A
         [spellings.setdefault(fold_name(cell), cell) for cell in row if cell is not None]
         for row in zip(*ends, strict=True)
     ]
-    if any(fold_name(column) in spellings for column in columns) and columns != ["a", "b"]:
+    if not header and any(fold_name(column) in spellings for column in columns):
         rows.append([spellings.setdefault(fold_name(one), one) for one in columns])  # No header.
     return list(spellings.values()), [row for row in rows if len(row) == 2]
 

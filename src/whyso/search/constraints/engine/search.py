@@ -144,10 +144,8 @@ class Search:
     def best(self, job: Job, limits: Limits, objective: int, harvest: Harvest) -> Plan[None]:
         """Ask for ever bolder improvements, and for the least again when a bold one fails."""
         self._refuse_repairs("show which is the best")
-        floor, ceiling = (
-            self.layout.model.lows.item(objective),
-            self.layout.model.highs.item(objective),
-        )
+        ends = self.layout.model.lows.item(objective), self.layout.model.highs.item(objective)
+        floor, ceiling = limits.get(objective, ends)
         stride, probe = 1, _LEAST_PROBE
         while floor <= ceiling:
             target = max(ceiling + 1 - stride, floor)
