@@ -84,7 +84,7 @@ EXPERIMENT = Experiment(
     "How far ahead should a search look, so that it does not colour itself into a corner?",
     "Through the states that have one colour left. Looking less far finds a mistake only many "
     "choices later. On a map, looking further rules out nothing more, and costs more looks. Taking "
-    "the most constrained state first helps most of all.",
+    "the most constrained state first also avoids most dead ends.",
     [
         Choice(
             "propagation",
