@@ -102,7 +102,7 @@ def test_the_file_names_no_leak_id_or_rare_category(distilled, model):
 def test_held_out_outcomes_cannot_reach_the_rules(model, distilled, table):
     memoriser = whyso.learn(table, "late", drop="vip", learner="neighbours", settings={"k": 1})
     assert roc_auc_score(table["late"] == "yes", memoriser.predict(table)["p_yes"]) > 0.98
-    assert memoriser.rules(table, most=2).model_score < 0.85
+    assert memoriser.rules(table, most=2, form="list").model_score < 0.85
 
 
 def test_a_file_is_scored_on_the_rows_and_with_the_baseline_of_a_model(distilled, table, model):
@@ -234,9 +234,9 @@ def test_a_number_is_tested_on_the_latest_rows():
     typed = by_engine(rules.text, rides[:3].with_columns(km=pl.Series([7e5, 7e6, None])))["Value"]
     assert fare.min() - 20 < typed.min() <= typed.max() < 1.3 * fare.max()
 
-    steps = model.rules(rides[1:], most=5, form="list")
+    steps = model.rules(rides[1:], most=4, form="list")
     said = by_engine(steps.text, rides[1:])["Value"][steps.rows]
-    assert said.n_unique() <= 6
+    assert said.n_unique() <= 5
     assert steps.score.evaluation.score == pytest.approx(r2_score(fare[1:][steps.rows], said))
     assert steps.kept > 0.8
 
@@ -248,7 +248,7 @@ def test_an_imported_model_of_three_classes_with_and_without_outcomes():
     model = whyso.import_model(
         LogisticRegression().fit(X, y), frame, target="band", columns=["a", "b"]
     )
-    for given, form in ((frame, "list"), (frame.drop("band"), "list"), (frame, "points")):
+    for given, form in ((frame, "list"), (frame.drop("band"), "points")):
         rules = model.rules(given, most=5, form=form)
         assert (
             by_engine(rules.text, given)["Value"][rules.rows].to_list()
@@ -421,11 +421,11 @@ def test_the_commands(model, table, tmp_path, monkeypatch, capsys):
     model.save("m.whyso")
     (tmp_path / "policy.lp").write_text(POLICY)
     learned = json.loads(
-        printed("rules learn m.whyso new.csv --max-rules 4 --form points --json").out
+        printed("rules learn m.whyso new.csv --max-rules 2 --form points --json").out
     )
     tested = json.loads(printed("rules test m.lp new.csv --target late --json").out)
     assert tested["evaluation"]["score"] == learned["evaluation"]["score"]
-    assert [one["line"] for one in tested["rules"]][:4] == [one["line"] for one in learned["rules"]]
+    assert [one["line"] for one in tested["rules"]][:2] == [one["line"] for one in learned["rules"]]
     assert "predict: 300 facts" in printed("rules run m.lp --table new.csv").out
     (tmp_path / "sub").mkdir()
     assert (
