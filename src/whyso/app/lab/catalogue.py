@@ -10,7 +10,7 @@ TOPICS = {
     "Fitting and testing": ("curve", "leak"),
     "Drawing a boundary": ("neighbours", "tree", "forest", "adaboost", "svm", "net"),
     "With few labels, or none": ("kmeans", "em", "spreading"),
-    "Searching": ("searches",),
+    "Searching": ("searches", "propagation", "population"),
 }
 
 

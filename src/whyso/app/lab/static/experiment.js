@@ -68,7 +68,7 @@ function load(found) {
   scene = found.scene ?? { frames: [{ caption: found.problem, marks: [] }] };
   const [x, y] = scene.axes ?? ["x", "y"], { length } = scene.frames;
   [byId("x-title").textContent, byId("y-title").textContent] = [x, y];
-  plot.drawTicks(y);
+  plot.drawTicks(x, y);
   byId("caption").classList.toggle("problem", !found.scene);
   byId("legend").replaceChildren(...(scene.legend ?? []).map((key) => html("li", {}, swatch(key.colour, key.look), key.name)));
   if (!isFirst) return player.load(length);

@@ -33,10 +33,10 @@ export class Plot {
     place.append(this.canvas, this.under, this.ticks, this.handles, this.over);
   }
 
-  drawTicks(hasY) {
+  drawTicks(hasX, hasY) {
     const tick = (className, side) => (value) => html("span", { className, style: `${side}: ${value}%` }, value);
     const values = [0, 25, 50, 75, 100];
-    this.ticks.replaceChildren(...values.map(tick("across", "left")), ...(hasY ? values : []).map(tick("up", "bottom")));
+    this.ticks.replaceChildren(...(hasX ? values : []).map(tick("across", "left")), ...(hasY ? values : []).map(tick("up", "bottom")));
   }
 
   // Dots that come first in a frame are the same things in the next, and glide to their new places.
