@@ -24,7 +24,7 @@ def _heights(landscape: str) -> np.ndarray:
     return np.asarray(getattr(landscapes, landscape)(grid(100)))
 
 
-def run(landscape: str, search: str, size: int, step: int, seed: int, start: np.ndarray) -> Scene:
+def run(landscape: str, search: str, size: int, stride: int, seed: int, start: np.ndarray) -> Scene:
     climbing = search == "climbing"
     result = evolve(
         getattr(landscapes, landscape),
@@ -36,7 +36,7 @@ def run(landscape: str, search: str, size: int, step: int, seed: int, start: np.
         population=None if climbing else size,
         start=[start] * (1 if climbing else size),
         evaluations=(4 if climbing else size) * (_GENERATIONS + 1),
-        step=step / 100,
+        step=stride / 100,
         shrink=0.1 if climbing else 0.5,
         seed=seed,
         steps=True,
@@ -91,7 +91,7 @@ EXPERIMENT = Experiment(
             },
         ),
         Slider("size", "Population", (4, 8, 12, 20, 30, 50), 20),
-        Slider("step", "Step", (1, 2, 3, 5, 8, 12, 20), 5),
+        Slider("stride", "Size of a move", (1, 2, 3, 5, 8, 12, 20), 5),
         SEED,
         Spot("start", "The start", (15, 12)),
     ],
