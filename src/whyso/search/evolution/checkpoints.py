@@ -14,7 +14,7 @@ from whyso.core.errors import FileError, ModelFileError, OptionError
 from whyso.core.files import StrPath, check_writable
 from whyso.search.evolution.pool import HOW, MATE, PARENT, TALLY, WAYS
 from whyso.search.evolution.running import Evolution
-from whyso.search.evolution.stages import KERNELS, Stage
+from whyso.search.evolution.stages import KERNELS, Stage, founders
 
 SECONDS_BETWEEN = 5.0
 _KIND = "checkpoint"
@@ -106,7 +106,9 @@ class Checkpoint:
         run.stage, run.stages_begun = Stage(*content["stage"]), int(content["stages_begun"])
         pool.tally[:] = arrays["tally"].view(TALLY)
         room, used = len(pool.members) // 2 - 1, tally["top"] + tally["batch"]
-        _expect(0 <= tally["scored"] <= tally["batch"] <= tally["size"] <= run.stage.size <= room)
+        _expect(0 <= tally["scored"] <= tally["batch"])
+        _expect(tally["batch"] <= max(tally["size"], founders(run.stage, run.space)))
+        _expect(tally["size"] <= run.stage.size <= room)
         _expect(0 <= tally["top"] <= used <= len(pool.cost) and 0 <= tally["alive"] <= room)
         _expect(0 <= tally["best"] < used and 0 <= tally["entries"] <= len(pool.history))
         size, tally["size"] = tally["size"], run.stage.size

@@ -68,9 +68,11 @@ class Fitness:
         if isinstance(error, _NoNumberError):
             failure = FitnessError(f"For {place}, the fitness returned {error}")
         else:
+            fix = 'To rule a candidate out and go on, return float("nan").'
+            if isinstance(error, TypeError | LookupError):
+                fix = f"It is given one NumPy array, of shape {genes.shape}."
             failure = FitnessError(
-                f"For {place}, the fitness raised {type(error).__name__}: {error}. To rule a "
-                'candidate out and go on, return float("nan").'
+                f"For {place}, the fitness raised {type(error).__name__}: {error}. {fix}"
             )
         failure.candidate = genes.astype(self.space.handed)
         return failure

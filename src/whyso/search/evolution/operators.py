@@ -137,7 +137,7 @@ def _reals_apart(pool: Pool, one: int, other: int) -> float:
     total, size = 0.0, pool.genes.shape[1]
     for at in range(size):
         gap = pool.genes[one, at] - pool.genes[other, at]
-        gap /= pool.bounds[1, at] - pool.bounds[0, at]
+        gap /= max(pool.bounds[1, at] - pool.bounds[0, at], 1e-300)
         total += gap * gap
     return float(np.sqrt(total / size))
 

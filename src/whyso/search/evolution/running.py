@@ -20,7 +20,7 @@ from whyso.search.evolution.pool import (
 )
 from whyso.search.evolution.settings import MOST_EVALUATIONS, Settings
 from whyso.search.evolution.spaces import Space
-from whyso.search.evolution.stages import KERNELS, Stage, largest_batch, next_stage
+from whyso.search.evolution.stages import KERNELS, Stage, founders, largest_batch, next_stage
 
 _RECORDED_NUMBERS = 2_000_000  # Past these, a step has its figures but not its population.
 
@@ -139,7 +139,8 @@ class Evolution:
         if stage.from_best:
             pool.members[0], tally["alive"] = tally["best"], 1
         else:
-            self._found(min(stage.size if method.has_founders else 1, stage.evaluations))
+            given = not tally["evaluations"] and len(self.starts) == 1 and not method.has_founders
+            self._found(1 if given else founders(stage, self.space))
         self.own = method.prepare(pool)
 
     def _found(self, count: int) -> None:

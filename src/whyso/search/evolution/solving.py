@@ -8,6 +8,7 @@ import numpy as np
 from whyso.core.errors import DataError, OptionError
 from whyso.core.files import StrPath
 from whyso.core.slices import Run, run_in_slices
+from whyso.core.why import Why
 from whyso.display.text import clipped
 from whyso.search.evolution.fitness import Fitness, FitnessError, fitness_of
 from whyso.search.evolution.lineage import line_of
@@ -23,6 +24,10 @@ _HEADLINES = {
     "min": "The lowest {noun} found is {value}, for {winner}.",
     "max": "The highest {noun} found is {value}, for {winner}.",
 }
+_LEVEL = (
+    "Every candidate on record had this same {noun}, so nothing guided the search. If it is a "
+    "penalty, make it grow with the breach, or give a start."
+)
 
 
 def evolve(
@@ -161,7 +166,14 @@ def _outcome(run: Evolution, ran: Run) -> Evolved:
     headline = _HEADLINES[settings.goal].format(
         noun=noun, value=shown(winner.fitness), winner=space.described(winner.genes)
     )
-    remarks = scorer.remarks()
+    remarks, costs = scorer.remarks(), pool.cost[: tally["top"]]
+    if (
+        tally["improved_at"] == 1
+        and len(costs) > 1
+        and not scorer.closed
+        and (costs == costs[0]).all()
+    ):
+        remarks.append(Why(_LEVEL.format(noun=noun), "level"))
     return Evolved(
         space.answer(winner.genes),
         "stopped" if stats["stopped_by"] else "solved",

@@ -11,6 +11,7 @@ from whyso.core.errors import OptionError
 from whyso.display.text import clipped, figure, joined
 
 MOST_GENES = 100_000
+_FEW_BITS = 5
 _VECTOR = re.compile(r"(.+?)\s*\[\s*(\d{1,9})\s*\]")
 
 
@@ -76,7 +77,7 @@ class Space:
 
 
 class Reals(Space):
-    """Real numbers, each within its bounds.
+    """Real numbers, each within its bounds. Equal bounds hold one fixed.
 
     `Reals(-5, 5, size=30)`, `Reals([(0, 1), (10, 20)])`, or by name:
     `Reals({"width": (1, 4), "x[30]": (-5, 5)})`.
@@ -102,11 +103,11 @@ class Reals(Space):
                 'or Reals({"x": (0, 1)}).'
             ) from None
         self.size, self.bounds = len(pairs), np.array(pairs.T, order="C")
-        usable = (np.abs(pairs) < 1e150).all(axis=1) & (pairs[:, 0] < pairs[:, 1])
+        usable = (np.abs(pairs) < 1e150).all(axis=1) & (pairs[:, 0] <= pairs[:, 1])
         for gene in np.flatnonzero(~usable)[:1]:
             raise OptionError(
                 f"The bounds of {self.name(int(gene))} are {pairs[gene, 0]:g} and "
-                f"{pairs[gene, 1]:g}. Give two different finite numbers, the lower first."
+                f"{pairs[gene, 1]:g}. Give two finite numbers, the lower first."
             )
 
     def drawn(self, count: int, random: np.random.Generator) -> np.ndarray:
@@ -129,7 +130,19 @@ class Bits(Space):
             self.size, self.columns = _size(bits), {}
 
     def drawn(self, count: int, random: np.random.Generator) -> np.ndarray:
-        return random.integers(2, size=(count, self.size), dtype=np.int8)
+        """Half have few 1s or few 0s. Of coin tosses alone, none would fit a small knapsack."""
+        rare = np.geomspace(min(1 / self.size, 0.5), 0.5, count // 4, endpoint=False)
+        shares = np.r_[np.full(count - 2 * len(rare), 0.5), rare, 1 - rare]
+        return (random.random((count, self.size), np.float32) < shares[:, None]).astype(np.int8)
+
+    def described(self, genes: np.ndarray) -> str:
+        """Of many bits, the ones that are set say more than the first few."""
+        if self.size <= _FEW_BITS:
+            return super().described(genes)
+        ones = np.flatnonzero(genes).tolist()
+        if len(ones) in (0, self.size):
+            return f"all {self.size:,} bits at {genes[0]}"
+        return f"1 in {joined(map(self.name, ones))}, and 0 elsewhere"
 
     def holds(self, genes: np.ndarray) -> bool:
         return bool(((genes == 0) | (genes == 1)).all())

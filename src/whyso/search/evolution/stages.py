@@ -10,9 +10,10 @@ from whyso.search.evolution.methods import annealing, climbing, differential, ge
 from whyso.search.evolution.operators import neighbours
 from whyso.search.evolution.pool import Pool
 from whyso.search.evolution.settings import MOST_CELLS, Settings
-from whyso.search.evolution.spaces import Reals, Space
+from whyso.search.evolution.spaces import Bits, Reals, Space
 
 _MOST_FOR_STRATEGY = 200  # Genes. With more, learning their covariance takes the whole run.
+_SCOUTS = 32  # No more than the smallest `largest_batch`.
 _LARGEST_CHOSEN = 600  # Population, where the user names none.
 
 
@@ -40,6 +41,13 @@ class Stage(NamedTuple):
     evaluations: int  # At most.
     from_best: bool = False
     step: float | None = None
+
+
+def founders(stage: Stage, space: Space) -> int:
+    """Annealing goes on from the best of its founders, and bits have them of every density."""
+    if stage.method == "annealing" and isinstance(space, Bits):
+        return min(_SCOUTS, 1 + stage.evaluations // 4)
+    return min(stage.size if KERNELS[stage.method].has_founders else 1, stage.evaluations)
 
 
 def largest_batch(space: Space, settings: Settings) -> int:

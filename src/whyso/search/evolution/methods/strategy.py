@@ -51,7 +51,8 @@ def prepare(pool: Pool) -> Cloud:
     path = (4 + mass / n) / (n + 4 + 2 * mass / n)
     rates = np.array([(mass, drift, damping, path, one, many, weights.sum(), np.inf, 0)], _RATES)
     vectors, (low, high) = np.zeros((4, n)), pool.bounds
-    at = (pool.genes[tally["top"] if tally["batch"] else pool.members[0]] - low) / (high - low)
+    at = pool.genes[tally["top"] if tally["batch"] else pool.members[0]] - low
+    at /= np.maximum(high - low, 1e-300)
     inward = np.minimum(at, 1 - at)
     inward = np.where(inward < _EDGE, np.sqrt(4 * _EDGE * inward) - _EDGE, inward)
     vectors[_CENTRE] = np.where(at < 0.5, inward, 1 - inward)

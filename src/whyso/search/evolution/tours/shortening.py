@@ -15,20 +15,20 @@ from whyso.core.why import Why
 from whyso.search.evolution.fitness import Fitness
 from whyso.search.evolution.pool import PARENT, Pool
 from whyso.search.evolution.spaces import Permutation
-from whyso.search.evolution.tours.places import Places
+from whyso.search.evolution.tours.places import Distances, Places, leg
 
 _NEAREST = 8
+_KEPT = 1 - 1e-13  # Of a leg that is cut. A gain from mere rounding would send moves in circles.
 _PLACES_AT_ONCE = 5_000  # Between two looks at the clock.
 
 
 class _Roads(NamedTuple):
-    distance: np.ndarray  # (places, places), from the row to the column.
+    distances: Distances
     nearest: np.ndarray
     position: np.ndarray  # Of each place in the tour.
     waiting: np.ndarray  # A stack of places to look at.
     is_waiting: np.ndarray
     two_way: bool  # Whether a stretch is as long backwards.
-    least: float  # A smaller gain could be rounding, and moves could go round in circles.
 
 
 class TourLength(Fitness):
@@ -36,19 +36,12 @@ class TourLength(Fitness):
 
     def __init__(self, places: Places) -> None:
         super().__init__(len, Permutation(places.names))
-        self.places, distance, count = places, places.distance, len(places.names)
-        self.identity = hashlib.sha256(distance.data).hexdigest()
-        nearest = np.zeros((count, min(_NEAREST, count - 1)), np.int64)
-        for place, row in enumerate(distance):
-            others = np.delete(row, place)
-            near = np.argpartition(others, nearest.shape[1] - 1)[: nearest.shape[1]]
-            near = near[np.lexsort((near, others[near]))]
-            nearest[place] = near + (near >= place)
+        self.places, distances, count = places, places.distances, len(places.names)
+        self.identity = hashlib.sha256(distances.values.data).hexdigest() + str(distances.kind)
+        nearest = distances.nearest(min(_NEAREST, count - 1))
         position, waiting, is_waiting = np.zeros((3, count), np.int64)
-        two_way = bool((distance == distance.T).all())
-        self._roads = _Roads(
-            distance, nearest, position, waiting, is_waiting, two_way, 1e-13 * float(distance.max())
-        )
+        two_way = distances.is_two_way()
+        self._roads = _Roads(distances, nearest, position, waiting, is_waiting, two_way)
 
     def remarks(self) -> list[Why]:
         local = "Each new tour was shortened by local moves before it was measured."
@@ -91,7 +84,7 @@ def _shorten_all(
                     break
         length = 0.0
         for at in range(count):
-            length += roads.distance[tour[at - 1], tour[at]]
+            length += leg(roads.distances, tour[at - 1], tour[at])
         lengths[row] = length
 
 
@@ -115,24 +108,26 @@ def _move(roads: _Roads, tour: np.ndarray, a: int, way: int, waiting: int) -> in
 
     Going `way` round the tour, the legs a-a2, b-b2 and c-c2 come in that order.
     """
-    distance, position, count = roads.distance, roads.position, len(tour)
+    distances, position, count = roads.distances, roads.position, len(tour)
     a2, back = _beside(roads, tour, a, way), int(way < 0)
+    first = _KEPT * leg(distances, a, a2)
     for near in roads.nearest[a]:
-        gain = distance[a, a2] - distance[a, near]
+        gain = first - leg(distances, a, near)
         if gain <= 0:
             break
         b, b2, c, c2 = near, _beside(roads, tour, near, way), -1, -1
-        found = roads.two_way and gain + distance[b, b2] - distance[a2, b2] > roads.least
+        found = roads.two_way and gain + _KEPT * leg(distances, b, b2) > leg(distances, a2, b2)
         if not found:
             b, b2 = _beside(roads, tour, near, -way), near
-            gain += distance[b, b2]
+            gain += _KEPT * leg(distances, b, b2)
             beyond = way * (position[b2] - position[a2]) % count
             for c2 in roads.nearest[b]:
-                if gain <= distance[b, c2]:
+                left = gain - leg(distances, b, c2)
+                if left <= 0:
                     break
                 if way * (position[c2] - position[a2]) % count > beyond:
                     c = _beside(roads, tour, c2, -way)
-                    found = gain - distance[b, c2] + distance[c, c2] - distance[c, a2] > roads.least
+                    found = left + _KEPT * leg(distances, c, c2) > leg(distances, c, a2)
                     if found:
                         break
         if found:

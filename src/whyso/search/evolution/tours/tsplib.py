@@ -6,10 +6,16 @@ import numpy as np
 
 from whyso.core.errors import DataError, suggest
 from whyso.display.text import clipped
-from whyso.search.evolution.tours.places import Places, check_count, from_matrix, straight_lines
+from whyso.search.evolution.tours.places import (
+    ROUNDED,
+    ROUNDED_UP,
+    Distances,
+    Places,
+    check_count,
+    from_matrix,
+)
 
 _KEYWORD = re.compile(r"([A-Za-z_]+_SECTION|EOF)\s*:?|([A-Za-z_]+)\s*:\s*(.*)", re.IGNORECASE)
-_METRICS = {"EUC": "euclidean", "MAN": "cityblock", "MAX": "chebyshev", "CEIL": "euclidean"}
 _KINDS = [f"{metric}_{axes}D" for metric in ("EUC", "MAN", "MAX") for axes in (2, 3)]
 _KINDS += ["CEIL_2D", "ATT", "GEO", "EXPLICIT"]
 # Each format as a triangle read row by row. One half by columns is the other half by rows.
@@ -100,17 +106,20 @@ def _matrix(lines: Lines, count: int, layout: str, source: str) -> np.ndarray:
     return matrix
 
 
-def _distances(at: np.ndarray, kind: str) -> np.ndarray:
+def _distances(at: np.ndarray, kind: str) -> Distances:
+    from scipy.spatial.distance import cdist
+
+    metric = kind.split("_")[0]
+    if metric in ("EUC", "CEIL"):
+        return Distances.between(at, ROUNDED if metric == "EUC" else ROUNDED_UP)
     if kind == "GEO":  # Degrees and minutes, on a globe whose pi has seven digits.
         north, east = (3.141592 * (np.trunc(at) + 5 * (at - np.trunc(at)) / 3) / 180).T
         across = np.cos(east[:, None] - east)
         cosine = (1 + across) * np.cos(north[:, None] - north)
         cosine -= (1 - across) * np.cos(north[:, None] + north)
-        return np.floor(6378.388 * np.arccos(np.clip(cosine / 2, -1, 1)) + 1)
+        return Distances(np.floor(6378.388 * np.arccos(np.clip(cosine / 2, -1, 1)) + 1))
     if kind == "ATT":
-        return np.ceil(np.sqrt(straight_lines(at, "sqeuclidean") / 10))
-    distance = straight_lines(at, _METRICS[kind.split("_")[0]])
-    if kind == "CEIL_2D":
-        return np.ceil(distance, out=distance)
+        return Distances(np.ceil(np.sqrt(cdist(at, at, "sqeuclidean") / 10)))
+    distance = cdist(at, at, "cityblock") if metric == "MAN" else cdist(at, at, "chebyshev")
     distance += 0.5
-    return np.floor(distance, out=distance)
+    return Distances(np.floor(distance, out=distance))
