@@ -120,3 +120,14 @@ def test_steps_replay_to_the_answer_of_the_same_search():
         domains |= step.get("domains", {})
     assert domains == {name: [value] for name, value in queens(8).solve().answer.items()}
     assert sum(step.get("dead_end", 0) for step in result.steps) == result.stats["dead_ends"] > 0
+
+
+def test_a_budget_is_kept_to_the_cent(tmp_path):
+    (path := tmp_path / "budget.toml").write_text(
+        'maximize = "ads"\n[variables]\n"ads, rent" = "0..250000 step 0.01"\n[constraints]\n'
+        'total = "1.2 * ads + rent <= 200000.10"\nlease = "rent >= 1234.56"'
+    )
+    problem = Problem.read(path)
+    assert problem.solve().answer["ads"] == 165_637.95
+    assert problem.why_not("rent", 1234.55).data["constraints"] == ["lease"]
+    assert problem.suppose({"rent": 1234.565}).status == "impossible"

@@ -12,6 +12,7 @@ from whyso.app.lab.experiments.propagation import EXPERIMENT
 from whyso.examples.usa import BORDERS, PLACES
 from whyso.search import color, schedule, sudoku
 from whyso.search.constraints.strategy import PROPAGATIONS
+from whyso.search.constraints.sudokus import read_puzzles
 
 
 def can_color(nodes, edges, k, done=()):
@@ -81,6 +82,9 @@ def test_the_lab_shows_that_looking_further_saves_dead_ends():
     [
         "a,b\nb,c\nc,a",
         "1,2\n2,3\n3,1",
+        "# A comment\n1 2\n2 3\n3 1",
+        "id,state,neighbour\n1,a,b\n2,b,c\n3,c,a",
+        "Exam 1,Exam 2\nArt,Law\nLaw,Maths\nMaths,Art",
         "km;To;From\n1;A;b\n1;B;c\n\n1;c ;a",
         "p edge 3 3\ne 1 2\ne 2 3\ne 3 1",
     ],
@@ -88,6 +92,35 @@ def test_the_lab_shows_that_looking_further_saves_dead_ends():
 def test_a_triangle_as_people_save_it(text, tmp_path):
     (path := tmp_path / "edges.txt").write_text(text)
     assert sorted(color(path).answer.values()) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Ann,Bob\nCy,Di", "--no-header"),
+        ("Room 1,Room 2\nRoom 3,Room 4", "--no-header"),
+        ('state,neighbours\nWA,"OR, ID"\nOR,"WA, ID"\nID,"WA, OR"', "several nodes"),
+        ("a,b,c\nb,a,c\nc,a,b", "more than two columns"),
+        (",a,b,c\na,0,1,1\nb,1,0,1\nc,1,1,0", "matrix"),
+    ],
+)
+def test_no_edge_is_lost_unseen(text, message, tmp_path):
+    (path := tmp_path / "edges.csv").write_text(text)
+    with pytest.raises(WhysoError, match=message):
+        color(path)
+    if message == "--no-header":
+        assert [len(color(path, header=has).answer) for has in (True, False)] == [2, 4]
+
+
+def test_puzzles_keep_their_cells_beside_other_things(tmp_path):
+    puzzle = "12" + "0" * 79
+    answer = sudoku(puzzle).answer
+    (path := tmp_path / "puzzles.txt").write_text(f"{puzzle} easy\n{puzzle} 3.4\n{puzzle},{answer}")
+    assert read_puzzles(path) == [puzzle] * 3
+    assert sudoku([1.0, 2.0, *[float("nan")] * 79]).answer == answer
+    assert sudoku("|1|2| | | | | | | |\n" + "--- --- ---\n" * 8).answer == answer
+    with pytest.raises(WhysoError, match="number 12"):
+        sudoku([12, *[0] * 79])
 
 
 def test_the_hard_sudokus(data):
@@ -165,6 +198,9 @@ def test_schedules_are_valid_and_least_and_their_reasons_true():
         "B,LHR,BOS,2025-03-25T06:00,13:00",
         "Flight,From,To,Start Date,Start Time,End Date,End Time\n"
         "A,BOS,LHR,3/24/2025,10 pm,3/25/2025,5 am\nB,LHR,BOS,3/25/2025,6 am,3/25/2025,1 pm",
+        "trip,weekday,source,target,start,end\nA,Sun,BOS,LHR,22:00,29:00\nB,Mon,LHR,BOS,6am,noon",
+        "id,from,to,start,end\nA,BOS,LHR,2025-03-24T18:00-04:00,2025-03-25T05:00Z\n"
+        "B,LHR,BOS,2025-03-25T07:00+01:00,2025-03-25T09:00-04:00",
         "trip,day,from,to,start,end\nA,Mon,BOS,LHR,22.00,5.00\nB,Tuesday,LHR,BOS,6,13",
     ],
 )
@@ -178,6 +214,10 @@ def test_an_overnight_flight_as_people_write_it(text, tmp_path):
     [
         ("shift,start,end\nA,08:00,soon\nB,08:00,09:00", "A runs from"),
         ("shift,start,end\nA,08:00,08:00", "later end"),
+        ("shift,start,end\nA,9:00,5:00", "am and pm"),
+        ("shift,start,end\nA,1:00,5:00 pm", "am and pm"),
+        ("shift,on,start,end\nA,2025-03-01,9,17\nB,2025-03-02,9,17", "--column date="),
+        ("shift,week,day,start,end\nA,1,Mon,9,17\nB,2,Mon,9,17", "several weeks"),
         ("shift,start,hours\nA,08:00,4", "no column for the end"),
         ("shift,start,end,skill\nA,08:00,09:00,nurse", "--resources"),
     ],
@@ -186,3 +226,31 @@ def test_a_bad_timetable_is_named(text, message, tmp_path):
     (path := tmp_path / "shifts.csv").write_text(text)
     with pytest.raises(WhysoError, match=message):
         schedule(path)
+
+
+def test_a_task_that_starts_after_midnight_keeps_its_length():
+    frame = pl.DataFrame({"start": ["24:30", "03:00+1"], "end": ["26:00", "04:00+1"]})
+    assert schedule(frame).answer["end"].to_list() == ["02:00 +1", "04:00 +1"]
+
+
+@pytest.mark.parametrize(
+    "team",
+    [
+        "name,skills\nAnn,nurse\nBob,doctor",
+        "Ann,nurse\nBob,doctor",
+        "Kennung,nurse,doctor\nAnn,x,\nBob,no,Yes",
+    ],
+)
+def test_a_team_as_people_save_it(team, tmp_path):
+    (path := tmp_path / "team.csv").write_text(team)
+    frame = pl.DataFrame({"start": [8, 14], "end": [12, 18], "skills": ["Nurse", "doctor"]})
+    assert schedule(frame, resources=path).answer["resource"].to_list() == ["Ann", "Bob"]
+    with pytest.raises(WhysoError, match="--column eligible="):
+        schedule(frame.rename({"skills": "post"}), resources=path, header=team[0] != "A")
+
+
+def test_eligibility_lists_make_up_no_people():
+    frame = pl.DataFrame(
+        {"start": [8] * 3, "end": [12] * 3, "eligible": ["Ann & Bob", "N/A", "Cy"]}
+    )
+    assert set(schedule(frame).rota) == {"Ann", "Bob", "Cy"}

@@ -176,6 +176,7 @@ def color(
     compare: Compare = False,
     steps: Steps = False,
     everything: Everything = False,
+    header: given.Header = None,
     sheet: given.Sheet = None,
     encoding: given.Encoding = None,
     as_json: Json = False,
@@ -188,7 +189,7 @@ def color(
     from whyso.search import constraints
     from whyso.search.constraints.borders import read_borders
 
-    graph = read_borders(file, encoding, sheet)
+    graph = read_borders(file, encoding, sheet, header)
     palette: Any = None if colors is None else [name.strip() for name in colors.split(",")]
     if palette and len(palette) == 1:
         palette = int(palette[0]) if palette[0].isdecimal() else palette[0]
@@ -226,7 +227,7 @@ def sudoku(
     from whyso.search import constraints
     from whyso.search.constraints.sudokus import read_puzzles
 
-    is_typed = len(puzzle) > 40 and "/" not in puzzle and not any(map(str.isalpha, puzzle))
+    is_typed = len(puzzle) > 40 and not any(map(str.isalpha, puzzle.lower().replace("x", "")))
     results = []
     for one in [puzzle] if is_typed else read_puzzles(puzzle, encoding):
         results.append(result := _run(context, partial(constraints.sudoku, one)))
@@ -281,6 +282,7 @@ def schedule(
     time_limit: Seconds = None,
     steps: Steps = False,
     everything: Everything = False,
+    header: given.Header = None,
     sheet: given.Sheet = None,
     encoding: given.Encoding = None,
     dates: given.Dates = None,
@@ -304,6 +306,7 @@ def schedule(
         "encoding": encoding,
         "sheet": sheet,
         "dates": dates,
+        "header": header,
         "columns": named,
     }
     result: Any = _run(

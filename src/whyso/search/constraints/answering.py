@@ -67,8 +67,8 @@ class Posed:
         requirements: Sequence[Requirement],
         objective: tuple[Any, int, str] | None,
     ) -> None:
-        self._requirements, self._lowering = requirements, Lowering(variables)
-        lowering = self._lowering
+        lowering = Lowering(variables)
+        self._requirements, self._book = requirements, lowering.book
         for group, requirement in enumerate(requirements):
             lowering.group = group
             with placed(f"In “{clipped(requirement.name, 60)}”"):
@@ -87,7 +87,7 @@ class Posed:
     ) -> Result[Answer | None]:
         asking, limits = self._asking(**options), {}
         for variable, value in (given or {}).items():
-            code = self._lowering.code(variable, value)
+            code = self._book.code(variable, value)
             if code is None:
                 if variable.is_numeric and not is_number(value):
                     raise DataError(variable.lacks(value))
@@ -108,7 +108,7 @@ class Posed:
                 job, None, "impossible", lambda: self._refutation(asking, limits, supposed, used)
             )
         values = harvest.solutions[-1]
-        answer = self._lowering.answer(values.tolist())
+        answer = self._book.answer(values.tolist())
         if self._objective is None:
             return _result(job, answer, "solved", lambda: self._fits(answer, supposed))
         code = values.item(self._objective)
@@ -137,10 +137,10 @@ class Posed:
 
     def _every(self, keep: int, options: dict[str, Any]) -> Result[Any]:
         asking, harvest = self._asking(**options), Harvest()
-        job, n = asking.job, len(self._lowering.variables)
+        job, n = asking.job, len(self._book.variables)
         job.run(asking.solver.every(job, harvest, keep))
         answer = (
-            [self._lowering.answer(one[:n].tolist()) for one in harvest.solutions]
+            [self._book.answer(one[:n].tolist()) for one in harvest.solutions]
             if keep
             else harvest.count
         )
@@ -155,7 +155,7 @@ class Posed:
 
     def _asking(self, time_limit: float | None = None, steps: bool = False, **how: Any) -> _Asking:
         strategy = Strategy.of(**how)
-        wording = Wording([one.name for one in self._lowering.variables], self._lowering.value)
+        wording = Wording([one.name for one in self._book.variables], self._book.value)
         job = Job("Searching", limit_for(strategy, time_limit), steps)
         return _Asking(strategy, time_limit, job, solver_for(self.model, strategy, wording))
 
@@ -183,7 +183,7 @@ class Posed:
         trial = trial_of_groups(prover_for(self.model, asking.strategy), limits)
         conflict = minimal_conflict(groups[groups != ALWAYS].tolist(), trial, asking.time_limit)
         stated = {group: self._requirements[group].stated() for group in conflict.members}
-        return reasons.conflict_of(conflict, stated, self._lowering.answer, claims)
+        return reasons.conflict_of(conflict, stated, self._book.answer, claims)
 
     def _refutation(
         self, asking: _Asking, limits: Limits, supposed: str, used: np.ndarray | None
@@ -195,7 +195,7 @@ class Posed:
     ) -> Why:
         objective = self._objective
         assert objective is not None
-        code, answer = values.item(objective), self._lowering.answer(values.tolist())
+        code, answer = values.item(objective), self._book.answer(values.tolist())
         worth, floor = self._worth(code), self.model.lows.item(objective)
         fits = self._fits(answer, "")
         if supposed:

@@ -12,11 +12,9 @@ import numpy as np
 from whyso.core.errors import DataError
 from whyso.core.files import reading
 from whyso.core.kernel import kernel
-from whyso.search.constraints.texts import read_text
 
 MOST_NODES = 2_000_000
 _CLIQUE_EFFORT = 30_000_000
-_ENDS = ("from to", "source target", "src dst", "node1 node2", "node neighbour")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,19 +56,23 @@ class Borders:
         return sorted(scratch[0, :size].tolist())
 
 
-def read_borders(source: Any, encoding: str | None = None, sheet: str | None = None) -> Borders:
+def read_borders(
+    source: Any, encoding: str | None = None, sheet: str | None = None, header: bool | None = None
+) -> Borders:
     nodes: Iterable[Any] = ()
     is_path = isinstance(source, str | PathLike)
     if isinstance(source, Borders):
         return source
     if is_path and _is_dimacs(source):
-        nodes, pairs = _dimacs(*read_text(source, encoding))
+        nodes, pairs = _dimacs(source, encoding)
     elif is_path or hasattr(source, "columns"):
-        nodes, pairs = _table(source, encoding, sheet)
+        from whyso.search.constraints.border_tables import read_border_table
+
+        nodes, pairs = read_border_table(source, header, encoding=encoding, sheet=sheet)
     elif hasattr(source, "edges") and hasattr(source, "nodes"):
         nodes, pairs = source.nodes, source.edges()
     elif isinstance(source, Mapping):
-        nodes, pairs = source, ((one, other) for one in source for other in source[one])
+        nodes, pairs = source, ((one, other) for one in source for other in _several(source[one]))
     else:
         pairs = source.tolist() if isinstance(source, np.ndarray) else source
     places = {node: place for place, node in enumerate(dict.fromkeys(nodes))}
@@ -88,6 +90,11 @@ def read_borders(source: Any, encoding: str | None = None, sheet: str | None = N
     return Borders(list(places), np.column_stack(np.divmod(np.unique(low << 32 | high), 1 << 32)))
 
 
+def _several(neighbours: Any) -> Any:
+    """A word is one neighbour, and not one for each letter."""
+    return [neighbours] if isinstance(neighbours, str) else neighbours
+
+
 def _is_dimacs(path: Any) -> bool:
     if path == "-" or re.search(r"\.col(\.gz)?$", str(path).lower()):
         return path != "-"
@@ -95,9 +102,11 @@ def _is_dimacs(path: Any) -> bool:
         return bool(re.search(rb"(?mi)^p +(edges?|col) +\d", file.read(2**16)))
 
 
-def _dimacs(name: str, text: str) -> tuple[Iterable[int], Any]:
+def _dimacs(path: Any, encoding: str | None) -> tuple[Iterable[int], Any]:
+    from whyso.tables.parsing.sources import read_text
+
     n, pairs = 0, []
-    for number, line in enumerate(text.lower().splitlines(), 1):
+    for number, line in enumerate(read_text(path, encoding).lower().splitlines(), 1):
         match line.split():
             case ["p", _, size, *_] if size.isdecimal() and int(size[:9]) <= MOST_NODES:
                 n = int(size)
@@ -105,34 +114,10 @@ def _dimacs(name: str, text: str) -> tuple[Iterable[int], Any]:
                 pairs.append((int(a), int(b)))
             case [first, *_] if first[0] not in "cn#%":
                 raise DataError(
-                    f"Cannot read line {number} of {name}. DIMACS has `p edge NODES EDGES`, with "
+                    f"Cannot read line {number} of {path}. DIMACS has `p edge NODES EDGES`, with "
                     f"up to {MOST_NODES:,} nodes, then `e A B` for nodes from 1 to NODES."
                 )
     return range(1, n + 1), pairs
-
-
-def _table(source: Any, encoding: str | None, sheet: str | None) -> tuple[list[Any], Any]:
-    """A row with one cell is a node without neighbours. Letter case does not part two nodes."""
-    from whyso.tables.cells import read_cells
-    from whyso.tables.names import fold_name
-    from whyso.tables.parsing.words import as_text, tidy
-
-    cells = read_cells(source, encoding=encoding, sheet=sheet)
-    named = ([cells.find(name) or "" for name in ends.split()] for ends in _ENDS)
-    header = next(filter(all, named), None)
-    columns = header or cells.frame.columns[:2]
-    if cells.warnings or len(columns) < 2:
-        problem = cells.warnings[0] if cells.warnings else "It has one column."
-        raise DataError(f"{cells.name}: {problem} Give a header, and an edge in each row.")
-    ends = [one if one.dtype.is_integer() else tidy(as_text(one)) for one in cells.frame[columns]]
-    spellings: dict[str, Any] = {}
-    rows = [
-        [spellings.setdefault(fold_name(cell), cell) for cell in row if cell is not None]
-        for row in zip(*ends, strict=True)
-    ]
-    if not header and any(fold_name(column) in spellings for column in columns):
-        rows.append([spellings.setdefault(fold_name(one), one) for one in columns])  # No header.
-    return list(spellings.values()), [row for row in rows if len(row) == 2]
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Colour a graph so that neighbours differ, or show a small part of it that cannot be done."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -35,13 +35,14 @@ def color(
     steps: bool = False,
     encoding: str | None = None,
     sheet: str | None = None,
+    header: bool | None = None,
     **how: Any,
 ) -> Result[dict[Any, Any] | None]:
     """A colour for each node: from 0 to `colors - 1`, from a list, or as few as can be.
 
     With `steps` or any choice of how to search, it is that one search, with no shortcuts.
     """
-    graph, strategy = read_borders(edges, encoding, sheet), Strategy.of(**how)
+    graph, strategy = read_borders(edges, encoding, sheet, header), Strategy.of(**how)
     palette, n = _palette(colors, len(graph.nodes)), len(graph.nodes)
     is_plain = steps or any(value is not None for name, value in how.items() if name != "seed")
     job = Job("Colouring", limit_for(strategy, time_limit), steps)
@@ -110,6 +111,7 @@ def _palette(colors: Any, n: int) -> Sequence[Any]:
     if (
         isinstance(colors, Sequence)
         and not isinstance(colors, str)
+        and all(isinstance(one, Hashable) for one in colors)
         and 0 < len(set(colors)) == len(colors)
     ):
         return colors

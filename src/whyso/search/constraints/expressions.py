@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -38,6 +39,22 @@ def plain(number: Exact) -> int | float:
 
 def spelt(value: Any) -> str:
     return str(plain(value) if isinstance(value, Fraction) else value)
+
+
+@dataclass(frozen=True)
+class Decimals(Sequence[Any]):
+    """Such as every cent up to a million, with no list of them."""
+
+    units: range
+    scale: int
+
+    def __len__(self) -> int:
+        return len(self.units)
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return Decimals(self.units[place], self.scale)
+        return plain(Fraction(self.units[place], self.scale))
 
 
 class Expression:
@@ -135,7 +152,7 @@ class Expression:
 class Variable(Expression):
     def __init__(self, name: str, values: Sequence[Any], number: int) -> None:
         self.name, self.values, self.number = name, values, number
-        self.is_numeric = isinstance(values, range) or all(map(is_number, values))
+        self.is_numeric = isinstance(values, range | Decimals) or all(map(is_number, values))
 
     def __str__(self) -> str:
         return self.name
@@ -149,9 +166,12 @@ class Variable(Expression):
         """Where `value` is among this variable's."""
         if self.is_numeric:
             value = exact(value) if is_number(value) else None
-        if isinstance(self.values, range):
-            is_in = isinstance(value, int) and value in self.values
-            return self.values.index(value) if is_in else None
+        values = self.values
+        if isinstance(values, Decimals):
+            value = value and exact(value * values.scale)
+            values = values.units
+        if isinstance(values, range):
+            return values.index(value) if isinstance(value, int) and value in values else None
         return self._places.get(value)
 
     def lacks(self, value: Any) -> str:

@@ -1,7 +1,6 @@
 """Turn users' variables and expressions into a flat model of whole numbers.
 
-A numeric variable's *code* is its value times its own scale. Any other value has one code in the
-whole problem. A helper variable is a function of the user's, so it never adds a solution.
+A helper variable is a function of the user's, so it never adds a solution.
 """
 
 import math
@@ -11,6 +10,7 @@ from itertools import combinations, product
 from typing import Any, NamedTuple
 
 from whyso.core.errors import DataError
+from whyso.search.constraints.codes import Codebook
 from whyso.search.constraints.engine import memory as at
 from whyso.search.constraints.expressions import (
     Among,
@@ -61,59 +61,11 @@ class Form(NamedTuple):
 
 class Lowering:
     def __init__(self, variables: Sequence[Variable]) -> None:
-        self.draft, self.variables = Draft(), tuple(variables)
+        self.draft = Draft()
+        self.book = Codebook(variables, self.draft)
         self.group = ALWAYS  # Of the constraints that come next.
-        self._words: dict[Any, int] = {}
-        self._scales: list[int] = []
-        self._codes: list[Sequence[int]] = []  # In the order of each variable's values.
-        self._values: list[dict[int, Any] | None] = []
         self._forms: dict[Any, Form] = {}
         self._flags: dict[Any, int] = {}
-        for variable in variables:
-            self._declare(variable)
-
-    def _declare(self, variable: Variable) -> None:
-        values, scale = variable.values, 1
-        codes: Sequence[int] = values
-        if not variable.is_numeric:
-            codes = [self._words.setdefault(value, len(self._words)) for value in values]
-        elif not isinstance(values, range):
-            numbers = list(map(exact, values))
-            scale = math.lcm(*(number.denominator for number in numbers))
-            codes = [int(number * scale) for number in numbers]
-        self._scales.append(scale)
-        self._codes.append(codes)
-        self._values.append(None if codes is values else dict(zip(codes, values, strict=True)))
-        is_whole_range = isinstance(codes, range) and abs(codes.step) == 1
-        ends = (codes[0], codes[-1]) if is_whole_range else codes
-        if max(map(abs, ends)) >= at.LARGEST // 4:
-            raise DataError(f"The values of {variable} have too many digits. Keep to 17 in all.")
-        if is_whole_range:
-            self.draft.variable(min(ends), max(ends))
-        else:
-            self.draft.variable_of(codes)
-
-    def value(self, number: int, code: int) -> Any:
-        """What a code means. One between a variable's values still has a number."""
-        values = self._values[number]
-        if values is None:
-            return code
-        if code in values:
-            return values[code]
-        is_numeric = self.variables[number].is_numeric
-        return (
-            plain(Fraction(code, self._scales[number])) if is_numeric else list(self._words)[code]
-        )
-
-    def answer(self, codes: Sequence[int]) -> dict[str, Any]:
-        return {
-            variable.name: code if values is None else values[code]
-            for variable, values, code in zip(self.variables, self._values, codes, strict=False)
-        }
-
-    def code(self, variable: Variable, value: Any) -> int | None:
-        place = variable.place_of(value)
-        return None if place is None else self._codes[variable.number][place]
 
     # Numbers.
 
@@ -126,7 +78,7 @@ class Lowering:
                     f"{thing} has values that are not numbers, such as {thing.values[0]!r}. "
                     "Compare it, or give each value a number with a lookup or a table."
                 )
-            scale = self._scales[thing.number]
+            scale = self.book.scales[thing.number]
             return Form({thing.number: 1 if scale == 1 else Fraction(1, scale)})
         if isinstance(thing, Sum):
             parts, constant = thing.flat
@@ -188,7 +140,7 @@ class Lowering:
         codes = [int(number * scale) for number in numbers]
         _check_size(max(map(abs, codes)))
         helper = self.draft.variable(min(codes), max(codes))
-        rows = list(zip(self._codes[variable.number], codes, strict=True))
+        rows = list(zip(self.book.codes[variable.number], codes, strict=True))
         self.draft.table(at.ALLOWED, ALWAYS, [variable.number, helper], rows)
         return Form({helper: exact(Fraction(1, scale))})
 
@@ -253,7 +205,7 @@ class Lowering:
             return None
         for value in among.values:
             self._difference(Comparison(subject, "==", value))  # Refuses a misspelt one.
-        codes = (self.code(subject, value) for value in among.values)
+        codes = (self.book.code(subject, value) for value in among.values)
         return {code for code in codes if code is not None}
 
     def _flag(self, condition: Condition, holds: bool = True) -> Guard:
@@ -283,9 +235,9 @@ class Lowering:
         if comparison.operator in ("==", "!="):
             if len(worded) == 2:
                 return Form({first.number: 1}).plus(Form({other.number: -1}))
-            if other not in self._words:
+            if other not in self.book.words:
                 raise DataError(first.lacks(other))
-            return Form({first.number: 1}, -self._words[other])
+            return Form({first.number: 1}, -self.book.words[other])
         ruler = max(worded, key=lambda variable: len(variable.values))
         return self._ranked(left, ruler).plus(self._ranked(right, ruler), -1)
 
@@ -302,7 +254,7 @@ class Lowering:
                 "with all of them in one of the two."
             )
         shifts = {
-            code - place for code, place in zip(self._codes[side.number], places, strict=True)
+            code - place for code, place in zip(self.book.codes[side.number], places, strict=True)
         }
         if len(shifts) == 1:
             return Form({side.number: 1}, -shifts.pop())
@@ -417,8 +369,8 @@ class Lowering:
         for row in rows:
             codes: dict[int, int] = {}
             for variable, value in zip(scope, row, strict=True):
-                code = self.code(variable, value)
-                if code is None and isinstance(value, str) and value not in self._words:
+                code = self.book.code(variable, value)
+                if code is None and isinstance(value, str) and value not in self.book.words:
                     raise DataError(variable.lacks(value))
                 if code is None or codes.setdefault(variable.number, code) != code:
                     break
@@ -431,7 +383,7 @@ class Lowering:
         places = [numbers.index(variable.number) for variable in scope]
 
         def test(codes: Sequence[int]) -> bool:
-            values = [self.value(numbers[place], codes[place]) for place in places]
+            values = [self.book.value(numbers[place], codes[place]) for place in places]
             try:
                 return bool(function(*values))
             except Exception as error:
@@ -440,10 +392,10 @@ class Lowering:
                     f"{error}. It must answer for all values, even those that others rule out."
                 ) from error
 
-        if math.prod(len(self._codes[number]) for number in numbers) > MOST_TABULATED:
+        if math.prod(len(self.book.codes[number]) for number in numbers) > MOST_TABULATED:
             self.draft.test(self.group, numbers, test)
         else:
-            rows = product(*(self._codes[number] for number in numbers))
+            rows = product(*(self.book.codes[number] for number in numbers))
             self.draft.table(at.ALLOWED, self.group, numbers, list(filter(test, rows)))
 
 

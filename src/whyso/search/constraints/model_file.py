@@ -10,10 +10,10 @@ from typing import Any
 from whyso.core.errors import DataError, suggest
 from whyso.core.files import StrPath
 from whyso.search.constraints.answering import placed
-from whyso.search.constraints.expressions import exact, plain
+from whyso.search.constraints.expressions import Decimals, exact, plain
 from whyso.search.constraints.formulas import value_meant
 from whyso.search.constraints.problem import Problem
-from whyso.search.constraints.texts import read_text
+from whyso.tables.parsing.sources import read_text
 
 _AIMS = {"minimize": 1, "minimise": 1, "maximize": -1, "maximise": -1}
 _NUMBER = r"\s*(-?[0-9]{1,30}(?:\.[0-9]{1,30})?)\s*"
@@ -28,7 +28,7 @@ _KINDS = {
 
 
 def read_problem(path: StrPath, encoding: str | None = None) -> Problem:
-    name, text = read_text(path, encoding)
+    name, text = "standard input" if path == "-" else str(path), read_text(path, encoding)
     try:
         content = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -56,8 +56,8 @@ def _problem(content: dict[str, Any]) -> Problem:
         aims += [(key.lower(), section.pop(key)) for key in list(section) if key.lower() in _AIMS]
     for names, values in _flattened(variables):
         with placed(f"In the variable {names}"):
-            for name in names.split(","):
-                problem.variable(name.strip(), _values(values))
+            for name in filter(None, map(str.strip, names.split(","))):
+                problem.variable(name, _values(values))
     for label, stated in _named(constraints):
         with placed(f"In “{label}”" if label else "In the constraints"):
             for part in stated if isinstance(stated, list) else [stated]:
@@ -92,6 +92,8 @@ def _values(stated: Any) -> Iterable[Any]:
         raise DataError(f'{stated!r} needs a step above 0, as in "0..2.5 step 0.25".')
     if isinstance(low, int) and isinstance(step, int):
         return range(low, high // 1 + 1, step)
+    if step.numerator == 1 and (first := low * step.denominator).denominator == 1:
+        return Decimals(range(int(first), high // step + 1), step.denominator)
     return (plain(low + step * turn) for turn in range((high - low) // step + 1))
 
 

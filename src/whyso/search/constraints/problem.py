@@ -10,6 +10,7 @@ from whyso.core.why import Why
 from whyso.display.text import clipped
 from whyso.search.constraints.answering import Answer, Posed, Requirement
 from whyso.search.constraints.expressions import (
+    Decimals,
     Expression,
     Junction,
     Variable,
@@ -211,9 +212,15 @@ class Problem:
 def _domain(name: str, values: Iterable[Any]) -> Sequence[Any]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise DataError(f"The values of {name} are {values!r}. Give a list or a range.")
-    if isinstance(values, range) and max(abs(values.start), abs(values.stop)) > 10**17:
+    units = values.units if isinstance(values, Decimals) else values
+    if isinstance(units, range) and max(abs(units.start), abs(units.stop)) > 10**17:
         raise DataError(f"The values of {name} have too many digits. Keep to 17 in all.")
-    if isinstance(values, range) and values and abs(values.step) == 1:
+    if (
+        isinstance(values, range | Decimals)
+        and isinstance(units, range)
+        and abs(units.step) == 1
+        and units
+    ):
         return values
     distinct: dict[Any, Any] = {}
     # A set's order would change from run to run.

@@ -19,11 +19,12 @@ from whyso.search.constraints.jobs import Job, Plan
 from whyso.search.constraints.methods import limit_for, solver_for
 from whyso.search.constraints.solver import Harvest, Verdict, Wording
 from whyso.search.constraints.strategy import Strategy
-from whyso.search.constraints.texts import read_text
 
 CELLS = [f"r{row}c{column}" for row in range(1, 10) for column in range(1, 10)]
 _WORDING = Wording(CELLS, lambda _, digit: digit)
 _RULED = re.compile(r"[-+=|\s]*[-=]{3}[-+=|\s]*")
+_ONE_LINE = re.compile(r"(?<![\w.*])[0-9._*]{81}(?![\w.*])")
+_TITLE = re.compile(r"^\s*#|[^\W\d_xX]{2}")
 _BLANKS = str.maketrans(".·_*xX?-", "0" * 8)
 
 
@@ -56,35 +57,51 @@ def sudoku(
 
 
 def read_puzzles(path: StrPath, encoding: str | None = None) -> list[str]:
-    """Grids or lines of 81 cells. Lines with words in them are titles."""
-    name, text = read_text(path, encoding)
-    digits = _digits(
-        "\n".join(line for line in text.splitlines() if not re.search(r"^\s*#|[^\W\d_xX]{2}", line))
-    )
+    """Grids or lines of 81 cells. Other lines with words in them are titles."""
+    from whyso.tables.parsing.sources import read_text
+
+    lines = []
+    for line in read_text(path, encoding).splitlines():
+        line = re.sub(r"\s#.*", "", line)
+        if line[:1] != "#" and (runs := _ONE_LINE.findall(line)):
+            # Beside a puzzle may stand its name, its rating or its solution.
+            lines += [runs[0], *(run for run in runs[1:] if re.search("[^1-9]", run))]
+        elif not _TITLE.search(line):
+            lines.append(line)
+    digits = _digits("\n".join(lines))
     if not digits or len(digits) % 81:
-        raise DataError(f"{name} has {len(digits):,} cells. Give 81 a puzzle, with . for a blank.")
+        raise DataError(f"{path} has {len(digits):,} cells. Give 81 a puzzle, with . for a blank.")
     return [digits[start : start + 81] for start in range(0, len(digits), 81)]
 
 
 def _digits(puzzle: Any) -> str:
     if not isinstance(puzzle, str):
-        puzzle = "".join(
-            str(cell or 0).removesuffix(".0").strip() or "0"
-            for cell in np.array(puzzle, object).ravel()
-        )
-    lines = []
-    for line in puzzle.splitlines():
-        cells = re.split("[,;\t]", line)
-        if not _RULED.fullmatch(line) or line.strip() == "-" * 9:
-            lines.append(
-                "".join(cell.strip() or "0" for cell in cells) if len(cells) == 9 else line
-            )
-    digits = re.sub(r"[\s,;|\[\]\u2500-\u257f]", "", "".join(lines)).translate(_BLANKS)
+        puzzle = "".join(map(_cell, np.array(puzzle, object).ravel()))
+    digits = "".join(map(_row, puzzle.splitlines()))
     if odd := re.search("[^0-9]", digits):
         raise DataError(
             f"Cell {odd.start() + 1} of the puzzle is {odd[0]!r}. Give 1 to 9, or . for a blank."
         )
     return digits
+
+
+def _cell(cell: Any) -> str:
+    text = str(cell).strip().lower()
+    if text in ("", "none", "nan", "<na>"):
+        return "0"
+    if isinstance(cell, int | float) and cell not in range(10):
+        raise DataError(f"The puzzle has the number {cell}. Give 1 to 9, or 0 for a blank.")
+    return text.removesuffix(".0") if isinstance(cell, float) else text
+
+
+def _row(line: str) -> str:
+    """Nine cells between separators may be empty, and a line of dashes may be blanks or a rule."""
+    for cells in (re.split("[,;\t]", line), line.strip()[1:-1].split("|"), line.split("|")):
+        if len(cells) == 9 and all(len(cell.strip()) < 2 for cell in cells):
+            line = "".join(cell.strip() or "0" for cell in cells)
+            break
+    digits = re.sub(r"[\s,;|/\"'\[\]\u2500-\u257f]", "", line)
+    return "" if _RULED.fullmatch(line) and digits != "-" * 9 else digits.translate(_BLANKS)
 
 
 def _text(values: np.ndarray) -> str:

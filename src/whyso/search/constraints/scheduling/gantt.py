@@ -12,7 +12,8 @@ def gantt_page(table: Timetable, rota: dict[str, list[int]], why: Why) -> str:
     span = max(task.end for task in table.tasks) + table.turnaround - first
     lengths = sorted(task.end - task.start for task in table.tasks)
     width = min(max(48, 3.5 * span / lengths[len(lengths) // 2]), 1000)  # In rem.
-    step = 3600 * next(one for one in _HOURS if 3600 * one * width / span >= 4 + 4 * table.is_dated)
+    has_days = table.calendar.is_dated or table.calendar.first_weekday is not None
+    step = 3600 * next(one for one in _HOURS if 3600 * one * width / span >= 4 + 4 * has_days)
     return render_page(
         "whyso.search.constraints",
         "gantt.html",

@@ -51,11 +51,15 @@ def schedule(
     encoding: str | None = None,
     sheet: str | None = None,
     dates: str | None = None,
+    header: bool | None = None,
     **how: Any,
 ) -> Schedule:
-    """The fewest aircraft or people for a table of tasks. `turnaround` is in minutes."""
+    """The fewest aircraft or people for a table of tasks. `turnaround` is in minutes.
+
+    `header` says whether the file of resources starts with the names of its columns.
+    """
     table = read_timetable(
-        tasks, turnaround, resources, columns or {}, dates, encoding=encoding, sheet=sheet
+        tasks, turnaround, resources, columns or {}, dates, header, encoding=encoding, sheet=sheet
     )
     strategy = Strategy.of(**how)
     busiest = [peak for peak in peaks(table, highest_only=True) if peak.need > 0]
@@ -110,7 +114,10 @@ def schedule(
             claim = f"The search was stopped at {amount} for {work}. It takes at least {low:,}."
             return Why(claim, "stopped", data, [too_few(floor - 1)])
         return Why(
-            f"It takes {amount} to cover {work}.", "optimum", data, lambda: [too_few(low - 1)]
+            f"It takes {amount} to cover {work}.",
+            "optimum",
+            data,
+            lambda: [too_few(low - 1), _reading(table)],
         )
 
     job.run(plan())
@@ -216,6 +223,11 @@ def _frame(table: Timetable, rota: Rota) -> pl.DataFrame:
     return frame if table.tasks[0].origin else frame.drop("origin", "destination")
 
 
+def _reading(table: Timetable) -> Why:
+    roles = ", ".join(f"{column!r} as the {role}" for role, column in table.columns.items())
+    return Why(f"It read these columns, and no others: {roles}.", "columns", dict(table.columns))
+
+
 def _task(table: Timetable, row: int) -> Why:
     task = table.tasks[row]
     route = f", {task.origin} to {task.destination}" * bool(task.origin)
@@ -224,6 +236,11 @@ def _task(table: Timetable, row: int) -> Why:
         f"{task.name}: {table.when(task.start)} to {table.when(task.end)}{route}{who}.",
         "task",
         {"row": row},
+        [
+            Why(f"No resource is called {one!r} or offers it.", "unknown", {"need": one})
+            for one in task.eligible
+            if not any(fold_name(one) in skills for skills in table.resources.values())
+        ],
     )
 
 
