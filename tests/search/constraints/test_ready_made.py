@@ -82,6 +82,7 @@ def test_the_lab_shows_that_looking_further_saves_dead_ends():
     [
         "a,b\nb,c\nc,a",
         "1,2\n2,3\n3,1",
+        "c old\rp edge 3 3\re 1 2\re 2 3\re 3 1",
         "# A comment\n1 2\n2 3\n3 1",
         "id,state,neighbour\n1,a,b\n2,b,c\n3,c,a",
         "Exam 1,Exam 2\nArt,Law\nLaw,Maths\nMaths,Art",
@@ -238,6 +239,7 @@ def test_a_task_that_starts_after_midnight_keeps_its_length():
     [
         "name,skills\nAnn,nurse\nBob,doctor",
         "Ann,nurse\nBob,doctor",
+        "Skills,Name\nnurse,Ann\ndoctor,Bob",
         "Kennung,nurse,doctor\nAnn,x,\nBob,no,Yes",
     ],
 )

@@ -26,7 +26,7 @@ def read_border_table(
     """A row with one cell is a node without neighbours. Letter case does not part two nodes."""
     cells = read_listing(source, spaced=True, header=header, in_doubt=_names_the_ends, **reading)
     if cells.warnings or cells.frame.width < 2:
-        problem = cells.warnings[0] if cells.warnings else "It has one column."
+        problem = cells.warnings[0] if cells.warnings else "It has fewer than two columns."
         raise DataError(f"{cells.name}: {problem} Give an edge in each row.")
     columns = _named_ends(cells.frame.columns) or _first_two(cells)
     ends = [one if one.dtype.is_integer() else tidy(as_text(one)) for one in cells.frame[columns]]

@@ -99,7 +99,9 @@ def _is_dimacs(path: Any) -> bool:
     if path == "-" or re.search(r"\.col(\.gz)?$", str(path).lower()):
         return path != "-"
     with reading(path) as file:
-        return bool(re.search(rb"(?mi)^p +(edges?|col) +\d", file.read(2**16)))
+        return bool(
+            re.search(rb"(?i)(^|[\r\n]|\xef\xbb\xbf)p\s+(edges?|col)\s+\d", file.read(2**16))
+        )
 
 
 def _dimacs(path: Any, encoding: str | None) -> tuple[Iterable[int], Any]:

@@ -224,7 +224,7 @@ def _frame(table: Timetable, rota: Rota) -> pl.DataFrame:
 
 
 def _reading(table: Timetable) -> Why:
-    roles = ", ".join(f"{column!r} as the {role}" for role, column in table.columns.items())
+    roles = ", ".join(f"{role} = {column!r}" for role, column in table.columns.items())
     return Why(f"It read these columns, and no others: {roles}.", "columns", dict(table.columns))
 
 

@@ -16,10 +16,11 @@ Team: TypeAlias = dict[str, set[str]]  # Each one's name and skills, folded.
 _ANYONE = ("", "any", "anyone", "anybody", "all", "*", "-", "–", "—", "n/a", "none")
 _TICKS = ("yes", "y", "x", "true", "1", "✓", "✔")
 _CROSSES = ("no", "n", "false", "0", "-", "")
-_HEADINGS = (
+_NAMES = (
     "name names id person people staff employee worker resource aircraft tail registration "
-    "vehicle driver crew who skill skills type role qualification qualifications"
+    "vehicle driver crew who"
 )
+_SKILLS = "skill skills type role qualification qualifications"
 
 
 def texts_of(cells: Cells, column: str | None) -> list[str]:
@@ -45,13 +46,16 @@ def read_team(resources: Any, wanted: Mapping[str, str], header: bool | None) ->
         header = _has_header(cells, wanted)
     if header is False:
         cells = read_listing(resources, spaced=False, header=False)
-    names, *columns = (texts_of(cells, column) for column in cells.frame.columns)
+    headings = cells.frame.columns
+    if fold_name(headings[0]) in _SKILLS.split():
+        headings.sort(key=lambda heading: fold_name(heading) not in _NAMES.split())
+    names, *columns = (texts_of(cells, column) for column in headings)
     if not all(names):
-        raise DataError(f"{cells.name} has a row with no name in its first column. Fill it in.")
+        raise DataError(f"{cells.name} has a row with no name. Fill it in.")
     spellings: dict[str, str] = {}
     names = [spellings.setdefault(fold_name(name), name) for name in names]
     team = {name: {key} for key, name in spellings.items()}
-    for heading, column in zip(cells.frame.columns[1:], columns, strict=True):
+    for heading, column in zip(headings[1:], columns, strict=True):
         are_ticks = _are_ticks(column) and not wanted.keys() & map(fold_name, column)
         for name, cell in zip(names, column, strict=True):
             skills = [heading] * (cell.lower() in _TICKS) if are_ticks else listed(cell)
@@ -66,7 +70,9 @@ def _are_ticks(column: list[str]) -> bool:
 def _has_header(cells: Cells, wanted: Mapping[str, str]) -> bool:
     """Taking a person for the header would leave them out unseen."""
     first = cells.frame.columns
-    if set(_HEADINGS.split()).intersection(word for name in first for word in words_of(name)):
+    if {*_NAMES.split(), *_SKILLS.split()}.intersection(
+        word for name in first for word in words_of(name)
+    ):
         return True
     if cells.warnings:
         return False
