@@ -4,6 +4,7 @@ import itertools
 import math
 import signal
 import time
+import tracemalloc
 from pathlib import Path
 
 import numba
@@ -181,6 +182,13 @@ def test_published_tours(data, name, shortest):
     ("text", "length"),
     [
         ("Town;X;Y\nA;0;0\nB;3;0\nC;3;4\n", 12),
+        ("0,0\n3,0\n3,4\n", 12),
+        ("1 0 0\n2 300 0\n3 300 400\n", 1200),
+        ("A,0,0\nB,3,0\nC,3,4\n", 12),
+        ("0,1,2,3\n1,0,4,5\n2,4,0,6\n3,5,6,0\n", 14),
+        ("A,0,3,5\nB,3,0,4\nC,5,4,0\n", 12),
+        (",1,2,3\n1,-,1,9\n2,9,-,1\n3,1,9,-\n", 3),
+        ("x,y,z\n0,0,0\n3,0,0\n3,0,4\n", 12),
         (",A,B,C\nA,0,3,5\nB,,0,4\nC,,,0\n", 12),
         ("name,lat,lon\nA,0,0\nB,0,90\nC,90,0\n", 1.5 * math.pi * 6371),
         (
@@ -210,3 +218,92 @@ def test_a_finished_run_can_be_given_more_evaluations(method, tmp_path):
     longer = evolve(logged(bowl, log), BOX, evaluations=2000, **run)
     assert longer.fitness < short.fitness
     assert 1800 <= len(log) <= 1803  # Up to three recognise the fitness.
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (",A,B,C\nA,0,3,1O\nB,3,0,4\nC,5,4,0\n", "from A to C is '1O'"),
+        (",A,B,C\nA,0,3,inf\nB,3,0,4\nC,5,4,0\n", "from A to C is 'inf'"),
+        (",A,B,C\nA,0,3,\nB,9,0,4\nC,5,4,0\n", "from A to C is missing"),
+        ("Paris,48.85,2.35\nLondon,51.5,-0.12\nRome,41.9,12.5\n", "whether in degrees"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*count as missing")
+def test_no_distance_is_guessed(tmp_path, text, message):
+    Path(tmp_path, "places.csv").write_text(text)
+    with pytest.raises(WhysoError, match=message):
+        shortest_tour(tmp_path / "places.csv")
+
+
+def test_a_huge_distance_for_no_way_does_not_stop_the_local_moves():
+    turns = np.random.default_rng(0).permutation(60) * 2 * np.pi / 60
+    distance = np.abs(np.exp(1j * turns)[:, None] - np.exp(1j * turns))
+    distance[distance > 1.999] = 1e30
+    found = shortest_tour(distance, evaluations=100)
+    assert found.fitness == pytest.approx(120 * np.sin(np.pi / 60))
+
+
+def test_the_same_round_trip_is_no_gain():
+    assert shortest_tour([[0.1, 0.2], [1.3, 0], [1.1, 0.7], [0, 0.9]]).stats["improved_at"] == 1
+
+
+def test_many_places_need_no_table_of_distances():
+    at = np.random.default_rng(0).random((5000, 2))
+    shortest_tour(at[:5], evaluations=1)
+    tracemalloc.start()
+    found = shortest_tour(at, evaluations=2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5000**2 * 8 / 4
+    legs = np.hypot(*(at[np.roll(found.answer, -1)] - at[found.answer]).T)
+    assert found.why().data["legs"] == pytest.approx(legs)
+    assert found.fitness == pytest.approx(legs.sum())
+
+
+@pytest.mark.parametrize("method", ["auto", "genetic"])
+def test_a_knapsack_that_few_choices_fit(method):
+    weight, worth = np.random.default_rng(0).integers(1, 100, (2, 100))
+    best = np.zeros(301, int)
+    for heavy, dear in zip(weight, worth, strict=True):
+        best[heavy:] = np.maximum(best[heavy:], best[:-heavy] + dear)
+    run = {"goal": "max", "method": method, "evaluations": 20_000}
+    found = evolve(lambda take: take @ worth * (take @ weight <= 300), Bits(100), **run)
+    assert found.fitness >= 0.9 * best[-1]
+    assert f"1 in gene {found.answer.argmax() + 1}," in found.why().claim
+
+
+def test_bits_resume_from_within_their_founders(tmp_path):
+    calls, run = itertools.count(), {"goal": "max", "evaluations": 500}
+    whole = evolve(tangled, Bits(12), **run)
+
+    def breaking(x):
+        return 1 / 0 if next(calls) == 9 else tangled(x)
+
+    with pytest.raises(WhysoError, match="ZeroDivisionError"):
+        evolve(breaking, Bits(12), checkpoint=tmp_path / "run", **run)
+    assert evolve(breaking, Bits(12), checkpoint=tmp_path / "run", **run).history == whole.history
+
+
+def test_a_level_fitness_is_pointed_out():
+    def kinds(fitness):
+        return [one.kind for one in evolve(fitness, BOX, goal="min", evaluations=99).why().because]
+
+    assert "level" in kinds(lambda x: 0)
+    assert "level" not in kinds(bowl)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_equal_bounds_hold_a_gene(method):
+    found = evolve(bowl, Reals([(2, 2), (0, 3)]), goal="min", method=method, evaluations=2000)
+    assert found.answer == pytest.approx([2, 1.25], abs=0.01)
+    assert None not in found.history["diversity"][:-1]
+
+
+def test_annealing_is_cold_by_its_time_limit(monkeypatch):
+    calls = []
+    for module in ("core.slices", "search.evolution.running", "search.evolution.fitness"):
+        monkeypatch.setattr(f"whyso.{module}.perf_counter", lambda: len(calls) / 2000)
+    run = {"goal": "min", "method": "annealing", "evaluations": 10**9, "time_limit": 2}
+    found = evolve(logged(bowl, calls), BOX, **run)
+    assert (found.stats["stopped_by"], found.fitness < 1e-3) == ("time limit", True)

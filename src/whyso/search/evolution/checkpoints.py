@@ -14,7 +14,7 @@ from whyso.core.errors import FileError, ModelFileError, OptionError
 from whyso.core.files import StrPath, check_writable
 from whyso.search.evolution.pool import HOW, MATE, PARENT, TALLY, WAYS
 from whyso.search.evolution.running import Evolution
-from whyso.search.evolution.stages import KERNELS, Stage, founders
+from whyso.search.evolution.stages import Stage, founders
 
 SECONDS_BETWEEN = 5.0
 _KIND = "checkpoint"
@@ -113,7 +113,7 @@ class Checkpoint:
         _expect(0 <= tally["best"] < used and 0 <= tally["entries"] <= len(pool.history))
         size, tally["size"] = tally["size"], run.stage.size
         pool.genes[:used] = arrays["genes"]
-        run.own = KERNELS[run.stage.method].prepare(pool)
+        run.prepare_stage()
         for name, array in self._arrays().items():
             _expect(array.shape == arrays[name].shape and array.dtype == arrays[name].dtype)
             array[...] = arrays[name]

@@ -13,7 +13,7 @@ from numba.extending import is_jitted
 from whyso.core.errors import DataError
 from whyso.core.why import Why
 from whyso.display.text import clipped
-from whyso.search.evolution.pool import Pool, empty_pool
+from whyso.search.evolution.pool import SCORED, Pool, empty_pool
 from whyso.search.evolution.spaces import Space
 
 
@@ -61,7 +61,7 @@ class Fitness:
             raise self.failure(error, pool.genes[first + len(values)]) from error
         finally:
             pool.cost[first : first + len(values)] = values
-            pool.tally["scored"] += len(values)
+            pool.tally.view(np.int64).data[SCORED] += len(values)
 
     def failure(self, error: Exception, genes: np.ndarray) -> FitnessError:
         place = "a batch" if genes.ndim > 1 else self.space.described(genes)

@@ -1,5 +1,6 @@
 """The record of descent: keeping it within its memory, and reading one candidate's line from it."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -24,28 +25,26 @@ class Ancestor(NamedTuple):
 
 def line_of(pool: Pool, row: int, handed: type) -> tuple[Ancestor, ...]:
     """From the founder down to `row`."""
-    sign, line = float(pool.tally[0]["sign"]), []
-
-    def fitness(row: int) -> float:
-        return sign * float(pool.cost[row]) + 0.0 if np.isfinite(pool.cost[row]) else np.nan
-
+    parent_of, rows = pool.family[:, PARENT].data, []
     while row >= 0:
-        parent, mate, how, changes, generation, evaluation, depth = pool.family[row].tolist()
-        line.append(
-            Ancestor(
-                generation,
-                evaluation,
-                WAYS[how],
-                changes,
-                pool.genes[row].astype(handed),
-                fitness(row),
-                pool.genes[mate].astype(handed) if mate >= 0 else None,
-                fitness(mate) if mate >= 0 else None,
-                depth - 1 - int(pool.family[parent, DEPTH]) if parent >= 0 else 0,
-            )
-        )
-        row = parent
-    return tuple(reversed(line))
+        rows.append(row)
+        row = parent_of[row]
+    rows.reverse()
+    _, mates, how, changes, generation, evaluation, depth = pool.family[rows].T.tolist()
+
+    def with_fitness(some: list[int]) -> Iterator[tuple[np.ndarray, float]]:
+        costs = pool.cost[some]
+        values = np.where(np.isfinite(costs), pool.tally[0]["sign"] * costs + 0.0, np.nan)
+        return zip(pool.genes[some].astype(handed), values.tolist(), strict=True)
+
+    mated = with_fitness([mate for mate in mates if mate >= 0])
+    line = []
+    for at, own in enumerate(with_fitness(rows)):
+        birth = generation[at], evaluation[at], WAYS[how[at]], changes[at]
+        mate, mate_fitness = next(mated) if mates[at] >= 0 else (None, None)
+        skipped = depth[at] - 1 - depth[at - 1] if at else 0
+        line.append(Ancestor(*birth, *own, mate, mate_fitness, skipped))
+    return tuple(line)
 
 
 def make_room(pool: Pool) -> None:

@@ -38,6 +38,8 @@ TALLY = np.dtype(
     [("key", "u8"), *((name, "i8") for name in _WHOLE), *((name, "f8") for name in _REAL)],
     align=True,
 )
+# Their places among the tally's words, which Python reads several times faster than its fields.
+TOP, BATCH, SCORED = (1 + _WHOLE.index(name) for name in ("top", "batch", "scored"))
 
 
 class Pool(NamedTuple):

@@ -108,7 +108,7 @@ def _descent(line: Sequence[Ancestor], birth: Callable[[int], Why], sign: int) -
         ((way, _),) = Counter(one.how for one in line[first:stop]).most_common(1)
         since, until = line[first - 1].generation + 1, line[stop - 1].generation
         return Why(
-            f"Generations {since:,} to {until:,}: {births(first, stop):,} births, mostly by "
+            f"Generations {since:,} to {until:,}: {births(first, stop):,} births, most often by "
             f"{_WAYS[way]}, took it from {shown(fitness[0])} to {shown(fitness[-1])}.",
             "period",
             {"first": since, "last": until, "births": births(first, stop)},

@@ -5,17 +5,21 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+from numba import typeof
 
 from whyso.core.errors import OptionError
 from whyso.core.slices import SLICE_SECONDS
 from whyso.search.evolution.fitness import Fitness
 from whyso.search.evolution.lineage import make_room
 from whyso.search.evolution.pool import (
+    BATCH,
     CHANCE,
     PEAK,
     PLATEAU,
+    SCORED,
     SELECTIONS,
     START,
+    TOP,
     empty_pool,
 )
 from whyso.search.evolution.settings import MOST_EVALUATIONS, Settings
@@ -34,6 +38,8 @@ class Evolution:
         self.tally = tally = self.pool.tally[0]
         self.after_slice: Callable[[], None] = lambda: None
         self.ended_by: str | None = None
+        self.seconds: float | None = None  # By when cooling and shrinking should be over.
+        self._clock: tuple[float, float] | None = None  # When the stage began, and the run ends.
         self.done = self.stages_begun = self._recorded = self._recorded_until = 0
         self.stage = Stage("", 0, 0)
         self.own: Any = ()  # The state of the stage's method.
@@ -57,11 +63,14 @@ class Evolution:
         """A slow fitness can end the slice within a generation, whose batch then waits."""
         pool, tally, deadline = self.pool, self.tally, perf_counter() + SLICE_SECONDS
         tally["turns"] = min(units, 10**6)
+        if self.seconds:
+            self._keep_up(self.seconds)
+        words, score = pool.tally.view(np.int64).data, self.fitness.score
         while not self.ended_by:
-            KERNELS[self.stage.method].advance(pool, self.own)
-            if batch := int(tally["batch"]):
-                top = int(tally["top"])
-                self.fitness.score(pool, top + int(tally["scored"]), top + batch, deadline)
+            self._kernel(pool, self.own)
+            if batch := words[BATCH]:
+                top = words[TOP]
+                score(pool, top + words[SCORED], top + batch, deadline)
                 if perf_counter() < deadline:
                     continue
                 if tally["scored"] < batch:
@@ -74,6 +83,17 @@ class Evolution:
         self.done = int(tally["evaluations"] + tally["scored"])
         self.after_slice()
         return self.ended_by is not None
+
+    def _keep_up(self, seconds: float) -> None:
+        """If time runs out before the evaluations do, set the stage's progress by the clock.
+
+        Otherwise annealing would end while still hot. Progress counts from `began`.
+        """
+        tally, now = self.tally, perf_counter()
+        since, until = self._clock = self._clock or (now, now + seconds)
+        share = min((now - since) / max(until - since, 1e-9), 0.999)
+        began = (tally["evaluations"] - share * tally["limit"]) / (1 - share)
+        tally["began"] = min(tally["began"], np.ceil(began))
 
     def step(self) -> Mapping[str, Any]:
         """The generation that has just ended, or nothing if the slice ended within one."""
@@ -141,7 +161,15 @@ class Evolution:
         else:
             given = not tally["evaluations"] and len(self.starts) == 1 and not method.has_founders
             self._found(1 if given else founders(stage, self.space))
-        self.own = method.prepare(pool)
+        self.prepare_stage()
+        self._clock = self._clock and (perf_counter(), self._clock[1])
+
+    def prepare_stage(self) -> None:
+        """Pick the kernel's compiled form once. For each batch, that would outlast its work."""
+        method = KERNELS[self.stage.method]
+        self.own, self._kernel = method.prepare(self.pool), method.advance
+        if compiled_for := getattr(method.advance, "compile", None):
+            self._kernel = compiled_for((typeof(self.pool), typeof(self.own)))
 
     def _found(self, count: int) -> None:
         """Make a batch of the user's starts, in the first stage, and of candidates by chance."""

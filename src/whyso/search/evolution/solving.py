@@ -124,6 +124,8 @@ def _carry_out(run: Evolution, path: StrPath | None, time_limit: float | None, s
         from whyso.search.evolution.checkpoints import Checkpoint
 
         checkpoint = Checkpoint(path, run)
+    else:  # A saved run keeps the pace of an unbroken one.
+        run.seconds = time_limit
     try:
         ran = run_in_slices(
             run, "Evolving", total=run.settings.evaluations, time_limit=time_limit, steps=steps

@@ -32,7 +32,7 @@ class Distances(NamedTuple):
         if self.kind != LISTED:
             from scipy.spatial import KDTree
 
-            near = KDTree(self.values).query(self.values, count + 1)[1]
+            near = np.asarray(KDTree(self.values).query(self.values, count + 1)[1])
         else:
             near = np.array([_lowest(row, count + 1) for row in self.values])
         is_itself = near == np.arange(len(near))[:, None]

@@ -82,10 +82,20 @@ def _shorten_all(
                 if woken >= 0:
                     waiting = woken
                     break
-        length = 0.0
-        for at in range(count):
-            length += leg(roads.distances, tour[at - 1], tour[at])
-        lengths[row] = length
+        lengths[row] = _length(roads, tour)
+
+
+@subkernel
+def _length(roads: _Roads, tour: np.ndarray) -> float:
+    """Added in one order wherever the tour starts, or rounding would pass for a gain."""
+    count, at, length = len(tour), roads.position[0], 0.0
+    backwards = roads.two_way and _beside(roads, tour, 0, -1) < _beside(roads, tour, 0, 1)
+    way = count - 1 if backwards else 1
+    for _ in range(count):
+        then = at + way if at + way < count else at + way - count
+        length += leg(roads.distances, tour[at], tour[then])
+        at = then
+    return length
 
 
 @subkernel
