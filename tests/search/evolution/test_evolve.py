@@ -307,3 +307,13 @@ def test_annealing_is_cold_by_its_time_limit(monkeypatch):
     run = {"goal": "min", "method": "annealing", "evaluations": 10**9, "time_limit": 2}
     found = evolve(logged(bowl, calls), BOX, **run)
     assert (found.stats["stopped_by"], found.fitness < 1e-3) == ("time limit", True)
+
+
+def test_a_checkpoint_of_format_2_goes_on(tmp_path):
+    saved = Path(__file__).parents[2] / "saved" / "format-2-evolution.checkpoint"
+    (copy := tmp_path / "run").write_bytes(saved.read_bytes())
+    calls = []
+    run = {"goal": "min", "evaluations": 1000, "checkpoint": copy}
+    found = evolve(lambda x: calls.append(1) or bowl(x), BOX, **run)
+    assert found.stats["evaluations"] == 1000
+    assert 690 < len(calls) <= 703
