@@ -1,0 +1,1 @@
+"""The searches, written once for every game."""
