@@ -32,11 +32,13 @@ AREAS = (
     "paths",
     "constraints",
     "evolution",
+    "games",
+    "matches",
 )
 PACKAGES = (
     "whyso numba numpy polars scikit-learn scikit-learn-intelex lightgbm xgboost xgboost-cpu "
     "woodelf-explainer distributed fastapi uvicorn clingo clipspy duckdb imodels "
-    "networkx rustworkx scipy ortools deap pymoo"
+    "networkx rustworkx scipy ortools deap pymoo bitbully open-spiel"
 )
 
 

@@ -15,6 +15,7 @@ from whyso.app.cli import (
     examples,
     lab,
     paths,
+    playing,
     rule_models,
     rules,
     shipping,
@@ -52,7 +53,7 @@ for command in (
 rules.group.command()(rule_models.learn)
 rules.group.command("test")(rule_models.score)
 app.add_typer(rules.group, name="rules")
-for module in (paths, solving, evolving):
+for module in (paths, solving, evolving, playing):
     module.register(app)
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from whyso.app.cli import settings as given
-from whyso.app.cli.settings import option
+from whyso.app.cli.settings import option, switch
 from whyso.app.cli.terminal import (
     ANSWER_IS_NO,
     Everything,
@@ -28,10 +28,6 @@ if TYPE_CHECKING:
 _STEPS_SHOWN = 200
 
 
-def _switch(name: str, help: str) -> Any:
-    return typer.Option(name, help=help, show_default=False)
-
-
 def path(
     file: Annotated[str, typer.Argument(help="A table of edges, or a map of squares.")],
     start: Annotated[
@@ -49,20 +45,20 @@ def path(
     through: Annotated[
         str | None, option("PLACE", "Say what a detour through it costs.", "--through", "--why-not")
     ] = None,
-    compare: Annotated[bool, _switch("--compare", "Show the work that each method does.")] = False,
+    compare: Annotated[bool, switch("--compare", "Show the work that each method does.")] = False,
     extended_list: Annotated[
         bool | None,
-        _switch("--extended-list/--no-extended-list", "Go on from each place only once."),
+        switch("--extended-list/--no-extended-list", "Go on from each place only once."),
     ] = None,
     never_reopen: Annotated[
-        bool, _switch("--never-reopen", "Even if a cheaper way to it turns up.")
+        bool, switch("--never-reopen", "Even if a cheaper way to it turns up.")
     ] = False,
     width: Annotated[int, option("N", "The width of a beam. Default: 2.")] = 2,
     source: Annotated[str | None, option("COLUMN", "Where each edge starts.")] = None,
     target: Annotated[str | None, option("COLUMN", "Where each edge ends.")] = None,
     cost: Annotated[str | None, option("COLUMN", "What each edge costs.")] = None,
     directed: Annotated[
-        bool | None, _switch("--directed/--undirected", "Whether edges are one-way.")
+        bool | None, switch("--directed/--undirected", "Whether edges are one-way.")
     ] = None,
     places: Annotated[
         str | None, option("FILE", "Each place's x and y, or latitude and longitude.")
@@ -71,12 +67,12 @@ def path(
         str | None, option("FILE", "Each place's estimated cost to the goal.")
     ] = None,
     no_diagonals: Annotated[
-        bool, _switch("--no-diagonals", "On a map, move in four directions.")
+        bool, switch("--no-diagonals", "On a map, move in four directions.")
     ] = False,
     scenarios: Annotated[
         str | None, option("FILE", "Check every route of a map's .scen file.")
     ] = None,
-    steps: Annotated[bool, _switch("--steps", "List what the search did, step by step.")] = False,
+    steps: Annotated[bool, switch("--steps", "List what the search did, step by step.")] = False,
     everything: Everything = False,
     time_limit: Annotated[float | None, option("SECONDS", "Stop with the best so far.")] = None,
     max_paths: Annotated[

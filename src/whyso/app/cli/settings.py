@@ -14,6 +14,10 @@ def option(metavar: str, help: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, show_default=False)
 
 
+def switch(name: str, help: str, *others: str) -> Any:
+    return typer.Option(name, *others, help=help, show_default=False)
+
+
 Table = Annotated[
     str,
     typer.Argument(

@@ -62,7 +62,9 @@ def say_reason(why: Why, everything: bool = False) -> None:
     )
 
 
-def finish(result: Result[Any], answer: Any, as_json: bool, **more: Any) -> NoReturn:
+def finish(
+    result: Result[Any], answer: Any, as_json: bool, max_claims: int = 10_000, **more: Any
+) -> NoReturn:
     """End a solver's command with the exit code of its status, after its JSON if asked."""
     if as_json:
         say_json(
@@ -70,7 +72,7 @@ def finish(result: Result[Any], answer: Any, as_json: bool, **more: Any) -> NoRe
                 "answer": answer,
                 "status": result.status,
                 "stats": dict(result.stats),
-                "why": result.why().to_dict(),
+                "why": result.why().to_dict(max_claims=max_claims),
                 **more,
             }
         )

@@ -27,12 +27,21 @@ class FourBoard(NamedTuple):
     def legal(self, out: Any, at: int) -> int:
         w = items(self.words)
         top = w[STONES] * WORDS
-        return _listed((w[top + TAKEN] + _BOTTOM) & _CELLS, w[top + MINE], w[top + TAKEN], out, at, False)
+        return _listed(
+            (w[top + TAKEN] + _BOTTOM) & _CELLS, w[top + MINE], w[top + TAKEN], out, at, False
+        )
 
     def sensible(self, out: Any, at: int) -> int:
         w = items(self.words)
         top = w[STONES] * WORDS
-        return _listed(_safe(w[top + TAKEN], w[top + THEIR_THREATS]), w[top + MINE], w[top + TAKEN], out, at, True)
+        return _listed(
+            _safe(w[top + TAKEN], w[top + THEIR_THREATS]),
+            w[top + MINE],
+            w[top + TAKEN],
+            out,
+            at,
+            True,
+        )
 
     def play(self, move: int) -> None:
         w = items(self.words)
@@ -40,7 +49,10 @@ class FourBoard(NamedTuple):
         mine, taken, new = w[top + MINE], w[top + TAKEN], top + WORDS
         cell = (taken + _BOTTOM) & 63 << 7 * (move - 1)
         w[new + MINE], w[new + TAKEN] = mine ^ taken, taken | cell
-        w[new + IS_LOST], w[new + MY_THREATS] = cell & w[top + MY_THREATS], w[top + THEIR_THREATS] & ~cell
+        w[new + IS_LOST], w[new + MY_THREATS] = (
+            cell & w[top + MY_THREATS],
+            w[top + THEIR_THREATS] & ~cell,
+        )
         w[new + THEIR_THREATS] = _threats(mine | cell, taken | cell)
 
     def undo(self) -> None:
@@ -78,9 +90,14 @@ class FourBoard(NamedTuple):
         top = w[STONES] * WORDS
         mine, theirs = w[top + MINE], w[top + MINE] ^ w[top + TAKEN]
         own_rows = ~_ODD_ROWS if w[STONES] & 1 else _ODD_ROWS
-        out[at] = 6 * (count_bits(mine & _CENTRE) - count_bits(theirs & _CENTRE)) + 2 * (count_bits(mine & _BESIDE) - count_bits(theirs & _BESIDE))
+        out[at] = 6 * (count_bits(mine & _CENTRE) - count_bits(theirs & _CENTRE)) + 2 * (
+            count_bits(mine & _BESIDE) - count_bits(theirs & _BESIDE)
+        )
         out[at + 1] = 8 * (count_bits(w[top + MY_THREATS]) - count_bits(w[top + THEIR_THREATS]))
-        out[at + 2] = 16 * (count_bits(w[top + MY_THREATS] & own_rows) - count_bits(w[top + THEIR_THREATS] & ~own_rows))
+        out[at + 2] = 16 * (
+            count_bits(w[top + MY_THREATS] & own_rows)
+            - count_bits(w[top + THEIR_THREATS] & ~own_rows)
+        )
         return out[at] + out[at + 1] + out[at + 2]
 
     def playout(self, out: Any, seed: int) -> int:
@@ -128,7 +145,9 @@ def _threats(stones: int, taken: int) -> int:
     found = stones << 1 & stones << 2 & stones << 3
     for step in range(6, 9):
         before, after = stones << step & stones << 2 * step, stones >> step & stones >> 2 * step
-        found |= before & (stones << 3 * step | stones >> step) | after & (stones >> 3 * step | stones << step)
+        found |= before & (stones << 3 * step | stones >> step) | after & (
+            stones >> 3 * step | stones << step
+        )
     return found & _CELLS & ~taken
 
 

@@ -8,7 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from whyso.search.games.engine.board import MOVE_BITS, apart, below, either_way, items, next_seed
+from whyso.search.games.engine.board import (
+    MOVE_BITS,
+    apart,
+    below,
+    either_way,
+    items,
+    next_seed,
+    random_codes,
+)
 
 GRAIN = 500  # Half a point.
 FEATURES = ("stones", "enclosed points", "komi", "chains in atari")
@@ -17,9 +25,11 @@ EMPTY, BLACK, WHITE, BORDER = range(4)
 # Of each position on the stack, an array of POINTS words each, and then single words.
 COLOUR, HEAD, NEXT, LIBERTIES, SUM, SQUARES, EMPTIES, PLACE, REST = range(0, 9 * POINTS, POINTS)
 N_EMPTY, TO_MOVE, PASSES, WORDS = range(REST, REST + 4)
-PLY, KOMI, SIZE, FLOOD = range(4)  # Settings. Komi is in halves, and FLOOD is room for a flood fill.
+PLY, KOMI, SIZE, FLOOD = range(
+    4
+)  # Settings. Komi is in halves, and FLOOD is room for a flood fill.
 _STEPS = (-STRIDE, -1, 1, STRIDE)
-_CODES = np.random.default_rng(0).integers(2**62, size=3 * POINTS)
+_CODES = random_codes(3 * POINTS)
 
 
 class GoBoard(NamedTuple):
@@ -39,7 +49,14 @@ class GoBoard(NamedTuple):
                 for earlier in range(ply):
                     repeats |= self.hashes[earlier] == after
                 takes = after != self.hashes[ply] ^ _CODES[colour * POINTS + point]
-                out[at] = (1000 * takes + (0 if _is_eye(w, top, point, colour) else 100 + 10 * _open_sides(w, top, point))) << MOVE_BITS | point
+                out[at] = (
+                    1000 * takes
+                    + (
+                        0
+                        if _is_eye(w, top, point, colour)
+                        else 100 + 10 * _open_sides(w, top, point)
+                    )
+                ) << MOVE_BITS | point
                 at += not repeats
         out[at] = (50 + 2000 * w[top + PASSES]) << MOVE_BITS | PASS
         return at + 1
@@ -48,7 +65,9 @@ class GoBoard(NamedTuple):
         w, ply = items(self.stack), self.settings[PLY]
         top, self.settings[PLY] = _copied(w, ply * WORDS), ply + 1
         colour = w[top + TO_MOVE]
-        self.hashes[ply + 1] = self.hashes[ply] if move == PASS else hash_after(w, top, move, colour, self.hashes[ply])
+        self.hashes[ply + 1] = (
+            self.hashes[ply] if move == PASS else hash_after(w, top, move, colour, self.hashes[ply])
+        )
         w[top + PASSES], w[top + TO_MOVE] = (w[top + PASSES] + 1) * (move == PASS), 3 - colour
         if move != PASS:
             put(w, top, move, colour)
@@ -58,7 +77,10 @@ class GoBoard(NamedTuple):
 
     def key(self) -> int:
         top = self.settings[PLY] * WORDS
-        return self.hashes[self.settings[PLY]] ^ _CODES[3 * self.stack[top + PASSES] + self.stack[top + TO_MOVE]]
+        return (
+            self.hashes[self.settings[PLY]]
+            ^ _CODES[3 * self.stack[top + PASSES] + self.stack[top + TO_MOVE]]
+        )
 
     def ending(self) -> tuple[bool, int]:
         w, top = items(self.stack), self.settings[PLY] * WORDS
@@ -72,9 +94,14 @@ class GoBoard(NamedTuple):
         for point in range(POINTS):
             if BLACK <= w[top + COLOUR + point] <= WHITE:
                 stones += _sign(w[top + COLOUR + point])
-                in_atari -= _sign(w[top + COLOUR + point]) * _is_in_atari(w, top, w[top + HEAD + point])
+                in_atari -= _sign(w[top + COLOUR + point]) * _is_in_atari(
+                    w, top, w[top + HEAD + point]
+                )
         unit = _sign(w[top + TO_MOVE]) * GRAIN
-        out[at], out[at + 1] = 2 * stones * unit, 2 * _enclosed(w, top, items(self.settings), 8) * unit
+        out[at], out[at + 1] = (
+            2 * stones * unit,
+            2 * _enclosed(w, top, items(self.settings), 8) * unit,
+        )
         out[at + 2], out[at + 3] = -self.settings[KOMI] * unit, in_atari * unit
         return out[at] + out[at + 1] + out[at + 2] + out[at + 3]
 
@@ -90,7 +117,11 @@ class GoBoard(NamedTuple):
                 seed = next_seed(seed)
                 place = below(seed, n)
                 point, n = w[top + EMPTIES + place], n - 1
-                if point == ko or _is_eye(w, top, point, colour) or not can_breathe(w, top, point, colour):
+                if (
+                    point == ko
+                    or _is_eye(w, top, point, colour)
+                    or not can_breathe(w, top, point, colour)
+                ):
                     _swap(w, top, place, n)
                     point = 0
             ko, passes = put(w, top, point, colour) if point else 0, 0 if point else passes + 1
@@ -101,11 +132,18 @@ class GoBoard(NamedTuple):
 
 
 def new_board(size: int, komi: float) -> GoBoard:
-    stack, settings = np.zeros((MOST_PLIES + 3) * WORDS, np.int32), np.zeros(FLOOD + 2 * POINTS, np.int64)
+    stack, settings = (
+        np.zeros((MOST_PLIES + 3) * WORDS, np.int32),
+        np.zeros(FLOOD + 2 * POINTS, np.int64),
+    )
     points = [(row + 1) * STRIDE + column + 1 for row in range(size) for column in range(size)]
     stack[COLOUR : COLOUR + POINTS] = BORDER
     stack[COLOUR:][points], stack[PLACE:][points] = EMPTY, range(len(points))
-    stack[EMPTIES : EMPTIES + len(points)], stack[N_EMPTY], stack[TO_MOVE] = points, len(points), BLACK
+    stack[EMPTIES : EMPTIES + len(points)], stack[N_EMPTY], stack[TO_MOVE] = (
+        points,
+        len(points),
+        BLACK,
+    )
     settings[KOMI], settings[SIZE] = round(2 * komi), size
     return GoBoard(stack, np.zeros(MOST_PLIES + 3, np.int64), settings)
 
@@ -130,7 +168,12 @@ def _is_in_atari(w: Any, top: int, head: int) -> bool:
 @either_way
 def _open_sides(w: Any, top: int, point: int) -> int:
     at = top + COLOUR + point
-    return int(w[at - STRIDE] == EMPTY) + int(w[at - 1] == EMPTY) + int(w[at + 1] == EMPTY) + int(w[at + STRIDE] == EMPTY)
+    return (
+        int(w[at - STRIDE] == EMPTY)
+        + int(w[at - 1] == EMPTY)
+        + int(w[at + 1] == EMPTY)
+        + int(w[at + STRIDE] == EMPTY)
+    )
 
 
 @either_way
@@ -140,7 +183,9 @@ def can_breathe(w: Any, top: int, point: int, colour: int) -> bool:
         return True
     for step in _STEPS:
         other = w[top + COLOUR + point + step]
-        if other != BORDER and _is_in_atari(w, top, w[top + HEAD + point + step]) != (other == colour):
+        if other != BORDER and _is_in_atari(w, top, w[top + HEAD + point + step]) != (
+            other == colour
+        ):
             return True
     return False
 
@@ -162,7 +207,11 @@ def hash_after(w: Any, top: int, point: int, colour: int, code: int) -> int:
     one = two = three = 0  # The chains that it has taken so far.
     for step in _STEPS:
         head = w[top + HEAD + point + step]
-        if w[top + COLOUR + point + step] == 3 - colour and _is_in_atari(w, top, head) and head not in (one, two, three):
+        if (
+            w[top + COLOUR + point + step] == 3 - colour
+            and _is_in_atari(w, top, head)
+            and head not in (one, two, three)
+        ):
             one, two, three, stone = head, one, two, head
             while True:
                 code, stone = code ^ _CODES[(3 - colour) * POINTS + stone], w[top + NEXT + stone]
@@ -197,13 +246,21 @@ def put(w: Any, top: int, point: int, colour: int) -> int:
         _count(w, top, w[top + HEAD + point + step], point, -1)
     before = w[top + N_EMPTY]
     for step in _STEPS:
-        other, head, own = w[top + COLOUR + point + step], w[top + HEAD + point + step], w[top + HEAD + point]
+        other, head, own = (
+            w[top + COLOUR + point + step],
+            w[top + HEAD + point + step],
+            w[top + HEAD + point],
+        )
         if other == colour and head != own:
             is_smaller = w[top + LIBERTIES + own] <= w[top + LIBERTIES + head]
             _join(w, top, own if is_smaller else head, head if is_smaller else own)
         elif other == 3 - colour and w[top + LIBERTIES + head] == 0:
             _take(w, top, head)
-    is_ko = w[top + N_EMPTY] == before + 1 and w[top + NEXT + point] == point and w[top + LIBERTIES + point] == 1
+    is_ko = (
+        w[top + N_EMPTY] == before + 1
+        and w[top + NEXT + point] == point
+        and w[top + LIBERTIES + point] == 1
+    )
     return w[top + EMPTIES + before] if is_ko else 0
 
 

@@ -4,19 +4,36 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from whyso.search.games.boards.xiangqi_moves import CELLS, PIECES, PLACES, is_attacked, kept_if_safe, possible, ranked
+from whyso.search.games.boards.xiangqi_moves import (
+    CELLS,
+    PIECES,
+    PLACES,
+    is_attacked,
+    kept_if_safe,
+    possible,
+    ranked,
+)
 from whyso.search.games.boards.xiangqi_score import scored
-from whyso.search.games.boards.xiangqi_tables import BLACK, CANNON, CODES, EMPTY, GENERAL, HORSE, IS_ON, OFF
+from whyso.search.games.boards.xiangqi_tables import (
+    BLACK,
+    CANNON,
+    CODES,
+    EMPTY,
+    GENERAL,
+    HORSE,
+    IS_ON,
+    OFF,
+)
 from whyso.search.games.engine.board import NO_MOVE, WIN, apart, items
 
 MOST_PLIES, QUIET_PLIES = 2_400, 120
 # The record starts with these, and then has RECORD words for each position.
-PLY, SIDE, REPEATS, RECORDS = range(4)
+PLY, SIDE, ROOT, RECORDS = range(4)
 KEY, IN_CHECK, QUIET, MOVE, TAKEN, TAKEN_PLACE, RECORD = range(7)
 
 
 class XiangqiBoard(NamedTuple):
-    """A position ends the game when it has been there REPEATS times before: for a search, once."""
+    """A position ends the game the third time that it stands or, past the ROOT, the second."""
 
     cells: np.ndarray
     record: np.ndarray
@@ -35,7 +52,11 @@ class XiangqiBoard(NamedTuple):
     def loud(self, out: Any, at: int) -> int:
         c, side = items(self.cells), self.record[SIDE]
         end = possible(c, side, out, at, False)
-        return at if end == at else ranked(c, side, out, at, kept_if_safe(c, side, False, out, at, end), False)
+        return (
+            at
+            if end == at
+            else ranked(c, side, out, at, kept_if_safe(c, side, False, out, at, end), False)
+        )
 
     def play(self, move: int) -> None:
         _play(items(self.cells), items(self.record), move)
@@ -55,9 +76,12 @@ class XiangqiBoard(NamedTuple):
         now, seen, mine, theirs = RECORDS + r[PLY] * RECORD, 0, True, True
         for back in range(2, min(r[now + QUIET], r[PLY]) + 1, 2):
             then = now - back * RECORD
-            theirs, mine = theirs and r[then + 2 * RECORD + IN_CHECK] != 0, mine and r[then + RECORD + IN_CHECK] != 0
+            theirs, mine = (
+                theirs and r[then + 2 * RECORD + IN_CHECK] != 0,
+                mine and r[then + RECORD + IN_CHECK] != 0,
+            )
             seen += r[then + KEY] == r[now + KEY]
-            if seen == r[REPEATS]:
+            if seen == 2 or (seen and r[PLY] - back > r[ROOT]):
                 return True, (int(theirs) - int(mine)) * (WIN // 50)
         return r[now + QUIET] >= QUIET_PLIES and r[now + IN_CHECK] == 0, 0
 
@@ -74,14 +98,21 @@ class XiangqiBoard(NamedTuple):
 
 def new_board(pieces: dict[int, int], side: int, quiet: int) -> XiangqiBoard:
     """`pieces` are by square: at most 16 a side, with one general."""
-    cells, record = np.zeros(CELLS, np.uint8), np.zeros(RECORDS + (MOST_PLIES + 200) * RECORD, np.int64)
+    cells, record = (
+        np.zeros(CELLS, np.uint8),
+        np.zeros(RECORDS + (MOST_PLIES + 200) * RECORD, np.int64),
+    )
     cells[:256], code = np.where(IS_ON, EMPTY, OFF), int(CODES[0]) * bool(side)
     for colour in (0, BLACK):
-        own = sorted((piece != colour + GENERAL, piece, square) for square, piece in pieces.items() if piece & BLACK == colour)
+        own = sorted(
+            (piece != colour + GENERAL, piece, square)
+            for square, piece in pieces.items()
+            if piece & BLACK == colour
+        )
         for place, (_, piece, square) in enumerate(own, 2 * colour):
             cells[square], cells[PIECES + place], cells[PLACES + square] = piece, square, place
             code ^= int(CODES[256 * piece + square])
-    record[[SIDE, REPEATS, RECORDS + KEY, RECORDS + QUIET]] = side, 1, code, quiet
+    record[[SIDE, ROOT, RECORDS + KEY, RECORDS + QUIET]] = side, MOST_PLIES, code, quiet
     record[RECORDS + IN_CHECK] = is_attacked(cells.tolist(), int(cells[PIECES + 2 * side]), side)
     return XiangqiBoard(cells, record)
 

@@ -3,7 +3,22 @@
 from typing import Any
 
 from whyso.search.games.boards.xiangqi_tables import (
-    ADVISOR, BLACK, CANNON, CHARIOT, DIAGONALS, ELEPHANT, EMPTY, GENERAL, HALF, HORSE, IN_PALACE, LINES, OFF, SOLDIER, UP, WORTH,
+    ADVISOR,
+    BLACK,
+    CANNON,
+    CHARIOT,
+    DIAGONALS,
+    ELEPHANT,
+    EMPTY,
+    GENERAL,
+    HALF,
+    HORSE,
+    IN_PALACE,
+    LINES,
+    OFF,
+    SOLDIER,
+    UP,
+    WORTH,
 )
 from whyso.search.games.engine.board import LOUD, MOVE_BITS, apart, either_way
 
@@ -33,10 +48,16 @@ def is_attacked(c: Any, general: int, side: int) -> bool:
                 return True
     for step in DIAGONALS:
         leg, across = general + step, 1 if step & 2 == 0 else -1
-        if c[leg] == EMPTY and (c[leg + across] == enemy + HORSE or c[leg + step - across] == enemy + HORSE):
+        if c[leg] == EMPTY and (
+            c[leg + across] == enemy + HORSE or c[leg + step - across] == enemy + HORSE
+        ):
             return True
     soldier = enemy + SOLDIER
-    return c[general + (-UP if side else UP)] == soldier or c[general - 1] == soldier or c[general + 1] == soldier
+    return (
+        c[general + (-UP if side else UP)] == soldier
+        or c[general - 1] == soldier
+        or c[general + 1] == soldier
+    )
 
 
 @either_way
@@ -44,7 +65,9 @@ def _added(c: Any, out: Any, at: int, start: int, end: int, side: int, quiet_too
     """Written in any case, and kept if the square is free or the enemy's."""
     piece = c[end]
     out[at] = start << 8 | end
-    return at + ((piece == EMPTY) & quiet_too | (piece != EMPTY) & (piece & (OFF | BLACK) == side ^ BLACK))
+    return at + (
+        (piece == EMPTY) & quiet_too | (piece != EMPTY) & (piece & (OFF | BLACK) == side ^ BLACK)
+    )
 
 
 @apart
@@ -98,19 +121,32 @@ def kept_if_safe(c: Any, side: int, in_check: bool, out: Any, first: int, last: 
             square = _next_piece(c, square, step)
             if c[square] == OFF:
                 break
-            is_risky |= c[square] == enemy + CANNON if passed != 1 else c[square] == enemy + CHARIOT or c[square] == enemy + GENERAL
+            is_risky |= (
+                c[square] == enemy + CANNON
+                if passed != 1
+                else c[square] == enemy + CHARIOT or c[square] == enemy + GENERAL
+            )
         if is_risky:
             file, rank = (file, general >> 4) if abs(step) == 1 else (general & 15, rank)
     has_horse = False
     for step in DIAGONALS:
         across = 1 if step & 2 == 0 else -1
-        has_horse |= (c[general + step + across] == enemy + HORSE) | (c[general + 2 * step - across] == enemy + HORSE)
+        has_horse |= (c[general + step + across] == enemy + HORSE) | (
+            c[general + 2 * step - across] == enemy + HORSE
+        )
     at = first
     for place in range(first, last):
         move = out[place]
         start, end, is_safe = move >> 8, move & 255, True
-        on_a_line = (start & 15 == file) | (end & 15 == file) | (start >> 4 == rank) | (end >> 4 == rank)
-        if in_check | on_a_line | (start == general) | (has_horse & (abs(start - general) <= UP + 1)):
+        on_a_line = (
+            (start & 15 == file) | (end & 15 == file) | (start >> 4 == rank) | (end >> 4 == rank)
+        )
+        if (
+            in_check
+            | on_a_line
+            | (start == general)
+            | (has_horse & (abs(start - general) <= UP + 1))
+        ):
             piece, taken = c[start], c[end]
             c[start], c[end] = EMPTY, piece
             is_safe = not is_attacked(c, end if start == general else general, side)
@@ -144,7 +180,11 @@ def _is_guarded(c: Any, side: int, start: int, end: int) -> bool:
             found |= c[first] == enemy + CHARIOT or c[_next_piece(c, first, step)] == enemy + CANNON
             is_beside = first == end + step
             found |= is_beside and c[first] == enemy + GENERAL and IN_PALACE[end]
-            found |= is_beside and c[first] == enemy + SOLDIER and (step == (-UP if side else UP) or (abs(step) == 1 and HALF[end] == side))
+            found |= (
+                is_beside
+                and c[first] == enemy + SOLDIER
+                and (step == (-UP if side else UP) or (abs(step) == 1 and HALF[end] == side))
+            )
     for step in DIAGONALS:
         leg, across = end + step, 1 if step & 2 == 0 else -1
         found |= c[leg] == enemy + ADVISOR and IN_PALACE[end]

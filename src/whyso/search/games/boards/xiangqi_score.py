@@ -4,11 +4,31 @@ from typing import Any
 
 from whyso.search.games.boards.xiangqi_moves import PIECES
 from whyso.search.games.boards.xiangqi_tables import (
-    ADVISOR, BLACK, CANNON, CHARIOT, ELEPHANT, EMPTY, HALF, HORSE, LINES, OFF, PLACEMENTS, SOLDIER, UP, WORTH,
+    ADVISOR,
+    BLACK,
+    CANNON,
+    CHARIOT,
+    ELEPHANT,
+    EMPTY,
+    HALF,
+    HORSE,
+    LINES,
+    OFF,
+    PLACEMENTS,
+    SOLDIER,
+    UP,
+    WORTH,
 )
 from whyso.search.games.engine.board import apart
 
-FEATURES = ("material", "placement", "mobility", "attack on the general", "cannons on open lines", "having the move")
+FEATURES = (
+    "material",
+    "placement",
+    "mobility",
+    "attack on the general",
+    "cannons on open lines",
+    "having the move",
+)
 _TEMPO = 10
 
 
@@ -25,7 +45,10 @@ def scored(c: Any, mover: int, out: Any, at: int) -> int:
             if square == 0:
                 continue
             kind = c[square] & 7
-            material, placement = material + WORTH[kind], placement + PLACEMENTS[256 * c[square] + square]
+            material, placement = (
+                material + WORTH[kind],
+                placement + PLACEMENTS[256 * c[square] + square],
+            )
             if kind == CHARIOT:
                 for step in LINES:
                     end = square + step
@@ -34,14 +57,21 @@ def scored(c: Any, mover: int, out: Any, at: int) -> int:
             elif kind == HORSE:
                 for step in LINES:
                     if c[square + step] == EMPTY:
-                        for end in (square + 2 * step + UP + 1 - abs(step), square + 2 * step - UP - 1 + abs(step)):
+                        for end in (
+                            square + 2 * step + UP + 1 - abs(step),
+                            square + 2 * step - UP - 1 + abs(step),
+                        ):
                             mobility += 7 * (c[end] == EMPTY or c[end] & (OFF | BLACK) == enemy)
             elif kind == CANNON and (square & 15 == general & 15 or square >> 4 == general >> 4):
                 lines += _cannon_threat(c, square, general, enemy)
             if kind >= HORSE:
                 attackers += kind != SOLDIER or HALF[square] != side
                 distance = abs((square & 15) - (general & 15)) + abs((square >> 4) - (general >> 4))
-                pressure += (2 if kind == SOLDIER or kind == CANNON else 3) * (1 + (HALF[square] != side) + (distance <= 4)) * (kind != SOLDIER or HALF[square] != side)
+                pressure += (
+                    (2 if kind == SOLDIER or kind == CANNON else 3)
+                    * (1 + (HALF[square] != side) + (distance <= 4))
+                    * (kind != SOLDIER or HALF[square] != side)
+                )
         advisors = elephants = 0
         for place in range(PIECES + 2 * enemy, PIECES + 2 * enemy + 16):
             advisors += c[c[place]] == enemy + ADVISOR

@@ -3,8 +3,24 @@
 from typing import Any
 
 from whyso.search.games.engine.board import (
-    LOUD, MOVE, MOVE_BITS, NO_MOVE, SURE, WIN, bounds, either_way, features, is_threatened, items, key, legal, loud,
-    may_skip, play, sensible, undo,
+    LOUD,
+    MOVE,
+    MOVE_BITS,
+    NO_MOVE,
+    SURE,
+    WIN,
+    bounds,
+    either_way,
+    features,
+    is_threatened,
+    items,
+    key,
+    legal,
+    loud,
+    may_skip,
+    play,
+    sensible,
+    undo,
 )
 
 MOST_PLIES = 192
@@ -12,7 +28,9 @@ TO_THE_END = 255  # As a depth.
 ENDLESS = WIN + 1
 # What a search does beyond minimax. Only GAMBLES can change a score at a given depth.
 PRUNES, ORDERS, REMEMBERS, SCOUTS, DEEPENS, LEARNS, GAMBLES, TRACES = (1 << bit for bit in range(8))
-FLAGS, FUEL, PLY, NODES, LEAVES, CUTOFFS, EVENTS, SCORE, CHOICE, MASK, GUESSED, REGISTERS = range(12)
+FLAGS, FUEL, PLY, NODES, LEAVES, CUTOFFS, EVENTS, SCORE, CHOICE, MASK, GUESSED, REGISTERS = range(
+    12
+)
 (ALPHA, BETA, DEPTH, BEST, BEST_MOVE, CURRENT, START, NEXT, END, STAGE, FLOOR, CEILING, STILL, KILLER,
  LENGTH, GUESSES, FIELDS) = range(17)  # fmt: skip
 SKIPPED, REDUCED, SCOUTED, IN_FULL = range(4)
@@ -31,12 +49,27 @@ def begin(registers: Any, frames: Any, depth: int, alpha: int, beta: int) -> Non
 
 
 @either_way
-def search(board: Any, registers: Any, frames: Any, moves: Any, table: Any, history: Any, lines: Any, events: Any) -> bool:
+def search(
+    board: Any,
+    registers: Any,
+    frames: Any,
+    moves: Any,
+    table: Any,
+    history: Any,
+    lines: Any,
+    events: Any,
+) -> bool:
     """Go on from where `begin` or the last call left off, and say whether the root has its score.
 
     The first words of `lines` are the expected line.
     """
-    r, f, listed, memory, line = items(registers), items(frames), items(moves), items(table), items(lines)
+    r, f, listed, memory, line = (
+        items(registers),
+        items(frames),
+        items(moves),
+        items(table),
+        items(lines),
+    )
     flags, ply, fuel, mask = r[FLAGS], r[PLY], r[FUEL], r[MASK]
     nodes, value = r[NODES], _NONE
     while True:
@@ -47,19 +80,32 @@ def search(board: Any, registers: Any, frames: Any, moves: Any, table: Any, hist
                 return False
             fuel, nodes = fuel - 1, nodes + 1
             if flags & TRACES:
-                _note(r, events, ENTERED, ply, f[at - FIELDS + CURRENT] if ply else 0, 0, f[at + ALPHA], f[at + BETA])
+                _note(
+                    r,
+                    events,
+                    ENTERED,
+                    ply,
+                    f[at - FIELDS + CURRENT] if ply else 0,
+                    0,
+                    f[at + ALPHA],
+                    f[at + BETA],
+                )
             value = _entered(board, r, f, listed, memory, items(history), ply, flags, mask)
             if value == _NONE and f[at + STAGE] == SKIPPED:
                 f[at + CURRENT] = NO_MOVE
                 play(board, NO_MOVE)
-                ply = _descend(f, ply, f[at + DEPTH] - 4 - f[at + DEPTH] // 5, f[at + BETA] - 1, f[at + BETA])
+                ply = _descend(
+                    f, ply, f[at + DEPTH] - 4 - f[at + DEPTH] // 5, f[at + BETA] - 1, f[at + BETA]
+                )
                 continue
         else:  # The position after its current move has that value.
             score, stage, alpha, beta = -value, f[at + STAGE], f[at + ALPHA], f[at + BETA]
             value = _NONE
             if score > alpha and (stage == REDUCED or (stage == SCOUTED and score < beta)):
                 f[at + STAGE] = stage + 1
-                ply = _descend(f, ply, f[at + DEPTH] - 1, alpha, alpha + 1 if stage == REDUCED else beta)
+                ply = _descend(
+                    f, ply, f[at + DEPTH] - 1, alpha, alpha + 1 if stage == REDUCED else beta
+                )
                 continue
             undo(board)
             if stage == SKIPPED:
@@ -85,7 +131,17 @@ def search(board: Any, registers: Any, frames: Any, moves: Any, table: Any, hist
 
 
 @either_way
-def _entered(board: Any, r: Any, f: Any, listed: Any, memory: Any, history: Any, ply: int, flags: int, mask: int) -> int:
+def _entered(
+    board: Any,
+    r: Any,
+    f: Any,
+    listed: Any,
+    memory: Any,
+    history: Any,
+    ply: int,
+    flags: int,
+    mask: int,
+) -> int:
     """Its value, if that needs no search. If not, its moves are listed."""
     at = ply * FIELDS
     alpha, beta, depth, start = f[at + ALPHA], f[at + BETA], f[at + DEPTH], f[at + START]
@@ -121,14 +177,22 @@ def _entered(board: Any, r: Any, f: Any, listed: Any, memory: Any, history: Any,
         r[LEAVES], r[GUESSED] = r[LEAVES] + 1, r[GUESSED] + 1
         if not flags & DEEPENS or ply == MOST_PLIES - 1 or (best >= beta and flags & PRUNES):
             return best
-        f[at + ALPHA], end = max(alpha, best) if flags & PRUNES else alpha, loud(board, listed, start)
+        f[at + ALPHA], end = (
+            max(alpha, best) if flags & PRUNES else alpha,
+            loud(board, listed, start),
+        )
     else:
         if flags & GAMBLES and is_narrow and ply > 0 and not threatened and abs(beta) < SURE:
             still = features(board, listed, start)
             r[GUESSED] += 1
             if depth <= 4 and still - _MARGIN * depth >= beta:
                 return still
-            if depth >= 2 and still >= beta and f[at - FIELDS + CURRENT] != NO_MOVE and may_skip(board):
+            if (
+                depth >= 2
+                and still >= beta
+                and f[at - FIELDS + CURRENT] != NO_MOVE
+                and may_skip(board)
+            ):
                 stage = SKIPPED
         end = sensible(board, listed, start) if ply else legal(board, listed, start)
         if end == start:
@@ -140,8 +204,16 @@ def _entered(board: Any, r: Any, f: Any, listed: Any, memory: Any, history: Any,
             if move == hint:
                 listed[place] = _FIRST << MOVE_BITS | move
             elif flags & LEARNS and listed[place] < LOUD << MOVE_BITS:
-                listed[place] += (_KILLED // 2 if move == f[at + KILLER] else history[2 * move + (ply & 1)]) << MOVE_BITS
-    f[at + BEST], f[at + NEXT], f[at + END], f[at + STAGE], f[at + STILL] = best, start, end, stage, still
+                listed[place] += (
+                    _KILLED // 2 if move == f[at + KILLER] else history[2 * move + (ply & 1)]
+                ) << MOVE_BITS
+    f[at + BEST], f[at + NEXT], f[at + END], f[at + STAGE], f[at + STILL] = (
+        best,
+        start,
+        end,
+        stage,
+        still,
+    )
     return _NONE
 
 
@@ -160,22 +232,53 @@ def _tried(board: Any, f: Any, listed: Any, ply: int, flags: int) -> bool:
     f[at + NEXT], f[at + CURRENT] = place + 1, chosen & MOVE
     play(board, chosen & MOVE)
     stage, lost = SCOUTED if flags & SCOUTS and tried and depth > 0 else IN_FULL, 0
-    if flags & GAMBLES and tried and depth > 0 and chosen >> MOVE_BITS < _KILLED // 2 and f[at + BEST] > -SURE and not is_threatened(board):
+    if (
+        flags & GAMBLES
+        and tried
+        and depth > 0
+        and chosen >> MOVE_BITS < _KILLED // 2
+        and f[at + BEST] > -SURE
+        and not is_threatened(board)
+    ):
         still = f[at + STILL]
-        if still != _NONE and depth <= 3 and (still + _MARGIN * depth <= alpha or tried > 6 + 5 * depth):
+        if (
+            still != _NONE
+            and depth <= 3
+            and (still + _MARGIN * depth <= alpha or tried > 6 + 5 * depth)
+        ):
             undo(board)
             return False
         if depth >= 3 and tried >= 3:
-            stage, lost = REDUCED, min(1 + (tried >= 8) + (tried >= 16 and depth >= 6) - (still == _NONE and tried >= 8), depth - 2)
+            stage, lost = (
+                REDUCED,
+                min(
+                    1
+                    + (tried >= 8)
+                    + (tried >= 16 and depth >= 6)
+                    - (still == _NONE and tried >= 8),
+                    depth - 2,
+                ),
+            )
     f[at + STAGE] = stage
-    _descend(f, ply, depth - (depth < TO_THE_END) - lost, alpha, f[at + BETA] if stage == IN_FULL else alpha + 1)
+    _descend(
+        f,
+        ply,
+        depth - (depth < TO_THE_END) - lost,
+        alpha,
+        f[at + BETA] if stage == IN_FULL else alpha + 1,
+    )
     return True
 
 
 @either_way
 def _descend(f: Any, ply: int, depth: int, alpha: int, beta: int) -> int:
     below = (ply + 1) * FIELDS
-    f[below + ALPHA], f[below + BETA], f[below + DEPTH], f[below + START] = -beta, -alpha, depth, f[ply * FIELDS + END]
+    f[below + ALPHA], f[below + BETA], f[below + DEPTH], f[below + START] = (
+        -beta,
+        -alpha,
+        depth,
+        f[ply * FIELDS + END],
+    )
     return ply + 1
 
 
@@ -200,12 +303,23 @@ def _cut_off(r: Any, f: Any, listed: Any, history: Any, events: Any, ply: int, f
     r[CUTOFFS] += f[at + NEXT] < f[at + END]
     if flags & TRACES:
         for place in range(f[at + NEXT], f[at + END]):
-            _note(r, events, CUT_OFF, ply, listed[place] & MOVE, f[at + BEST], f[at + FLOOR], f[at + BETA])
+            _note(
+                r,
+                events,
+                CUT_OFF,
+                ply,
+                listed[place] & MOVE,
+                f[at + BEST],
+                f[at + FLOOR],
+                f[at + BETA],
+            )
     if flags & LEARNS and f[at + DEPTH] > 0:
         f[at + KILLER], bonus = f[at + CURRENT], min(f[at + DEPTH], 12) ** 2
         for place in range(f[at + START], f[at + NEXT]):
             own = 2 * (listed[place] & MOVE) + (ply & 1)
-            history[own] += ((4096 if place == f[at + NEXT] - 1 else -4096) - history[own]) * bonus // 512
+            history[own] += (
+                ((4096 if place == f[at + NEXT] - 1 else -4096) - history[own]) * bonus // 512
+            )
     f[at + NEXT] = f[at + END]
 
 
@@ -214,9 +328,21 @@ def _left(board: Any, r: Any, f: Any, memory: Any, ply: int, flags: int, mask: i
     at = ply * FIELDS
     best = f[at + BEST]
     if flags & REMEMBERS:
-        own, kind = key(board), (best > f[at + FLOOR]) * AT_LEAST | (best < f[at + CEILING]) * AT_MOST
-        depth = TO_THE_END if r[GUESSED] == f[at + GUESSES] else min(max(f[at + DEPTH], 0), TO_THE_END - 1)
-        entry = _from_root(best, -ply) << 26 | kind << 24 | depth << 16 | f[at + BEST_MOVE] * (kind != AT_MOST)
+        own, kind = (
+            key(board),
+            (best > f[at + FLOOR]) * AT_LEAST | (best < f[at + CEILING]) * AT_MOST,
+        )
+        depth = (
+            TO_THE_END
+            if r[GUESSED] == f[at + GUESSES]
+            else min(max(f[at + DEPTH], 0), TO_THE_END - 1)
+        )
+        entry = (
+            _from_root(best, -ply) << 26
+            | kind << 24
+            | depth << 16
+            | f[at + BEST_MOVE] * (kind != AT_MOST)
+        )
         slot = _slot(own, mask)
         memory[slot], memory[slot + 1] = own ^ entry, entry
     return best
@@ -234,7 +360,9 @@ def _from_root(score: int, ply: int) -> int:
 
 
 @either_way
-def _note(r: Any, events: Any, kind: int, ply: int, move: int, score: int, alpha: int, beta: int) -> None:
+def _note(
+    r: Any, events: Any, kind: int, ply: int, move: int, score: int, alpha: int, beta: int
+) -> None:
     at = r[EVENTS] * EVENT_WORDS
     if at < len(events):
         events[at], events[at + 1], events[at + 2] = kind, ply, move

@@ -12,6 +12,7 @@ with its priority above those bits.
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import types
 from numba.extending import overload, register_jitable
 
@@ -22,7 +23,12 @@ WIN = 1_000_000  # Less one for each ply that it takes.
 SURE = WIN - 1_000
 NO_MOVE, MOVE_BITS, MOVE = 0, 16, 0xFFFF
 LOUD = 1 << 24  # The least priority of a capture, or the like.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
 
 
 def either_way(function: Function) -> Function:
@@ -33,6 +39,11 @@ def either_way(function: Function) -> Function:
 def apart(function: Function) -> Function:
     """The same, for one that is too large to copy to each place that calls it."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def random_codes(n: int) -> np.ndarray:
+    """For keys. NumPy keeps this stream fixed, so saved tables stay right."""
+    return (np.random.PCG64(0).random_raw(n) >> np.uint64(2)).astype(np.int64)
 
 
 def items(array: Any) -> Any:
@@ -54,7 +65,11 @@ def _hook(usual: Function) -> Function:
 
     @overload(hook, strict=False, jit_options={"forceinline": True, **_OPTIONS})
     def _(board: Any, *arguments: Any) -> Any:
-        return getattr(board.instance_class, name, usual) if isinstance(board, types.BaseNamedTuple) else None
+        return (
+            getattr(board.instance_class, name, usual)
+            if isinstance(board, types.BaseNamedTuple)
+            else None
+        )
 
     return cast(Function, hook)
 

@@ -3,7 +3,16 @@
 from typing import Any
 
 from whyso.search.games.engine.alpha_beta import FUEL, SCORE, TO_THE_END, begin, search
-from whyso.search.games.engine.board import MOVE, bounds, either_way, ending, items, legal, play, undo
+from whyso.search.games.engine.board import (
+    MOVE,
+    bounds,
+    either_way,
+    ending,
+    items,
+    legal,
+    play,
+    undo,
+)
 
 LINE, LOW, HIGH, PROBE, STAGE, GRAIN, NARROWING = range(7)
 NEW, BETWEEN, PROBING = range(3)
@@ -12,7 +21,18 @@ TOTAL, LEVEL, COUNTING = range(3)
 
 @either_way
 def solve(
-    board: Any, lines: Any, ends: Any, scores: Any, state: Any, registers: Any, frames: Any, moves: Any, table: Any, history: Any, expected: Any, events: Any
+    board: Any,
+    lines: Any,
+    ends: Any,
+    scores: Any,
+    state: Any,
+    registers: Any,
+    frames: Any,
+    moves: Any,
+    table: Any,
+    history: Any,
+    expected: Any,
+    events: Any,
 ) -> bool:
     """Score the position after each of some lines of legal moves. Scores are whole GRAINs."""
     while state[LINE] < len(scores):
@@ -27,7 +47,13 @@ def solve(
                 low, high = state[LOW] // state[GRAIN], state[HIGH] // state[GRAIN]
                 # Early wins and losses are the quickest to prove, so it leans away from a draw.
                 middle = (low + high) // 2
-                middle = min(middle, -(-low // 2)) if middle <= 0 and -(-low // 2) < middle else max(middle, high // 2) if middle >= 0 else middle
+                middle = (
+                    min(middle, -(-low // 2))
+                    if middle <= 0 and -(-low // 2) < middle
+                    else max(middle, high // 2)
+                    if middle >= 0
+                    else middle
+                )
                 state[PROBE], state[STAGE] = min(middle, high - 1) * state[GRAIN], PROBING
                 begin(registers, frames, TO_THE_END, state[PROBE], state[PROBE] + 1)
             if not search(board, registers, frames, moves, table, history, expected, events):
@@ -44,7 +70,9 @@ def solve(
 
 
 @either_way
-def count(board: Any, depth: int, fuel: int, state: Any, places: Any, moves: Any, heeds_endings: bool) -> bool:
+def count(
+    board: Any, depth: int, fuel: int, state: Any, places: Any, moves: Any, heeds_endings: bool
+) -> bool:
     """`places` has where each level's moves go on and end. A level of -1 is the start."""
     at, listed, level, is_new = items(places), items(moves), state[LEVEL], state[LEVEL] < 0
     while is_new or (level >= 0 and fuel > 0):

@@ -3,7 +3,18 @@
 import math
 from typing import Any
 
-from whyso.search.games.engine.board import MOVE, WIN, either_way, ending, items, legal, next_seed, play, playout, undo
+from whyso.search.games.engine.board import (
+    MOVE,
+    WIN,
+    either_way,
+    ending,
+    items,
+    legal,
+    next_seed,
+    play,
+    playout,
+    undo,
+)
 
 # A node's words. Its total is for the side that moved to it, from -1 to 1 a visit.
 FIRST, CHILDREN, VIA, VISITS, NODE_WORDS = range(5)
@@ -14,9 +25,25 @@ MOST_DEPTH = 180
 
 
 @either_way
-def grow(board: Any, registers: Any, nodes: Any, sums: Any, trail: Any, moves: Any, goal: int, boldness: float, given: float) -> int:
+def grow(
+    board: Any,
+    registers: Any,
+    nodes: Any,
+    sums: Any,
+    trail: Any,
+    moves: Any,
+    goal: int,
+    boldness: float,
+    given: float,
+) -> int:
     """Visit leaves until `goal` are done. After NEEDS_VALUE, `given` is the leaf's, for its mover."""
-    r, node, real, path, listed = items(registers), items(nodes), items(sums), items(trail), items(moves)
+    r, node, real, path, listed = (
+        items(registers),
+        items(nodes),
+        items(sums),
+        items(trail),
+        items(moves),
+    )
     if r[IS_WAITING]:
         _back_up(board, r, node, real, path, given)
     while r[DONE] < goal:
@@ -26,7 +53,12 @@ def grow(board: Any, registers: Any, nodes: Any, sums: Any, trail: Any, moves: A
         while True:
             at, (is_over, score) = here * NODE_WORDS, ending(board)
             is_new = node[at + VISITS] == 0
-            if node[at + FIRST] == 0 and not is_over and depth < MOST_DEPTH and (r[IS_GUIDED] or not is_new or here == 0):
+            if (
+                node[at + FIRST] == 0
+                and not is_over
+                and depth < MOST_DEPTH
+                and (r[IS_GUIDED] or not is_new or here == 0)
+            ):
                 _expand(board, r, node, listed, at)
                 is_over, score = node[at + CHILDREN] == 0, -WIN
             elif node[at + FIRST] and node[at + CHILDREN] == 0:
@@ -64,7 +96,9 @@ def _chosen(node: Any, real: Any, at: int, boldness: float, is_guided: bool) -> 
     """By UCT or, with priors, by PUCT."""
     first, visits = node[at + FIRST], node[at + VISITS]
     if not is_guided:
-        for child in range(first + min(max(visits - 1, 0), node[at + CHILDREN]), first + node[at + CHILDREN]):
+        for child in range(
+            first + min(max(visits - 1, 0), node[at + CHILDREN]), first + node[at + CHILDREN]
+        ):
             if node[child * NODE_WORDS + VISITS] == 0:
                 return child
     reach = boldness * math.sqrt(visits if is_guided else math.log(visits + 1))

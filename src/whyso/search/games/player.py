@@ -1,0 +1,427 @@
+"""`Player`: choose a move, solve a position, or count its lines, with the reason."""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from whyso.core.errors import OptionError, chosen
+from whyso.core.result import Result
+from whyso.core.slices import check_time_limit, run_in_slices
+from whyso.core.threads import in_threads, thread_count
+from whyso.core.why import Why
+from whyso.display.text import counted
+from whyso.search.games import reasons
+from whyso.search.games.advice import Advice, check_open
+from whyso.search.games.boards.compiled import COMPILED
+from whyso.search.games.engine import alpha_beta as ab
+from whyso.search.games.engine import counting
+from whyso.search.games.engine.board import SURE
+from whyso.search.games.position import Position, Title, room
+from whyso.search.games.sampling import Network, sampled
+from whyso.search.games.searching import Counting, Deepening, Pass, Searcher, Solving, is_settled
+
+if TYPE_CHECKING:
+    from whyso.search.games.books import Book
+    from whyso.search.games.endgames import Endgame
+
+METHODS = ("alpha-beta", "minimax", "playouts")
+MOST_DEPTH = 60
+USUAL_SECONDS = 1.0
+_UNCOMPILED_ENTRIES = 2**18
+
+
+@dataclass
+class Player:
+    """It thinks to `depth`, or for `time_limit` seconds or so many `playouts`; by default a second.
+
+    It keeps a table of `memory` megabytes between moves, and serves one caller at a time. `threads`
+    help where it thinks against the clock. `network` guides playouts: it gives a position's prior
+    for each move, and its value from -1 to 1.
+    """
+
+    method: str | None = None
+    depth: int | None = None
+    time_limit: float | None = None
+    playouts: int | None = None
+    threads: int | None = None
+    memory: int = 16
+    book: "Book | None" = None
+    endgames: "Sequence[Endgame]" = ()
+    network: Network | None = None
+    seed: int = 0
+    _tables: dict[tuple[Title, int], Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.method or self.playouts or self.network:
+            self.method = chosen(
+                {"mcts": "playouts"}.get(str(self.method).lower(), self.method or "playouts"),
+                METHODS,
+                "method",
+            )
+        check_time_limit(self.time_limit)
+        if self.depth is not None and not 1 <= self.depth <= MOST_DEPTH:
+            raise OptionError(f"The depth is {self.depth}. Give from 1 to {MOST_DEPTH}.")
+        if not (
+            1 <= self.memory <= 2048 and (self.playouts is None or 1 <= self.playouts <= 10**9)
+        ):
+            raise OptionError(
+                "Give from 1 to 2,048 MB of memory, and from 1 to 1,000,000,000 playouts."
+            )
+        if self.method == "playouts" and self.depth:
+            raise OptionError("Playouts have no depth. Give their number, or a time limit.")
+
+    def forget(self) -> None:
+        self._tables.clear()
+
+    def choose(
+        self,
+        position: Position,
+        *,
+        told: Callable[[Pass], None] | None = None,
+        until: threading.Event | None = None,
+    ) -> Advice:
+        """The best move that it finds. Each finished depth is `told`, and `until` ends it early."""
+        check_open(position)
+        for source in (*self.endgames, *filter(None, [self.book])):
+            if advice := source.advice(position, partial(self._why_not, position)):
+                return advice
+        if (self.method or ("alpha-beta" if self.depth else position.title.method)) == "playouts":
+            seconds = self.time_limit or (None if self.playouts else USUAL_SECONDS)
+            return sampled(position, self.playouts, seconds, self.network, self.seed)
+        started = perf_counter()
+        work, stopped_by = self._deepened(position, self.depth, told, until)
+        best = work.best or Pass(0, 0, (next(iter(position.legal.values())),), False, 0)
+        stats = {
+            **work.searcher.stats,
+            "depth": best.depth,
+            "seconds": perf_counter() - started,
+            "stopped_by": stopped_by,
+        }
+        names, title = reasons.names_of(position, best.line), position.title
+        steps = tuple(
+            {
+                "depth": one.depth,
+                "score": one.score / title.unit,
+                "line": reasons.names_of(position, one.line),
+                "nodes": one.nodes,
+            }
+            for one in work.passes
+        )
+
+        def why() -> Why:
+            worth = title.worth(position, best.score, is_exact=best.is_exact)
+            claim = (
+                f"{position.mover}'s best move is {title.described(position, best.line[0])}: "
+                f"{counted(best.depth, 'ply', 'plies')} deep, {worth}."
+            )
+            return Why(
+                claim,
+                "best move",
+                {"move": names[0], "score": best.score / title.unit, "depth": best.depth},
+                self._grounds(position, best, position.side),
+            )
+
+        why_not = partial(self._why_not, position, best=best)
+        return Advice(
+            names[0],
+            "stopped" if stopped_by else "solved",
+            stats,
+            why,
+            steps,
+            best.score,
+            names,
+            why_not=why_not,
+        )
+
+    def _table(self, position: Position, devices: int) -> Any:
+        """A search that gambles keeps its scores apart from one that must be right."""
+        if (key := (position.title, devices & (ab.GAMBLES | ab.REMEMBERS))) not in self._tables:
+            board, entries = position.board(), 2 ** (self.memory * 2**16).bit_length() // 2
+            entries = entries if isinstance(board, COMPILED) else min(entries, _UNCOMPILED_ENTRIES)
+            self._tables[key] = room(board, 2 * (entries if devices & ab.REMEMBERS else 1))
+        return self._tables[key]
+
+    def _searcher(self, position: Position, devices: int) -> Searcher:
+        searcher = Searcher(position, devices, self._table(position, devices))
+        searcher.begin(1)
+        fuel, searcher.fuel = searcher.fuel, 0
+        searcher.go_on()  # With no fuel it only loads the kernel, which no clock should count.
+        searcher.fuel = fuel
+        return searcher
+
+    def _deepened(
+        self,
+        position: Position,
+        depth: int | None,
+        told: Callable[[Pass], None] | None = None,
+        until: threading.Event | None = None,
+    ) -> tuple[Deepening, str | None]:
+        seconds = self.time_limit or (None if self.depth else USUAL_SECONDS)
+        devices = 0 if self.method == "minimax" else position.title.devices
+        depths = (
+            [depth] if depth and not (devices or seconds) else range(1, (depth or MOST_DEPTH) + 1)
+        )
+        work, is_over = (
+            Deepening(self._searcher(position, devices), depths, seconds),
+            threading.Event(),
+        )
+        work.told = told or work.told
+        work.is_wanted = lambda: not (until and until.is_set())
+        n_helpers = (
+            thread_count(self.threads) - 1
+            if seconds and devices and isinstance(work.searcher.board, COMPILED)
+            else 0
+        )
+
+        def help_with(number: int) -> None:
+            """It only fills the table, a ply or two ahead."""
+            helper = Deepening(
+                self._searcher(position, devices), range(2 + number % 2, MOST_DEPTH + 1)
+            )
+            while not (is_over.is_set() or helper.advance(1)):
+                pass
+
+        helpers = [
+            threading.Thread(target=help_with, args=(number,), daemon=True)
+            for number in range(n_helpers)
+        ]
+        for helper in helpers:
+            helper.start()
+        try:
+            return work, run_in_slices(work, "Thinking").stopped_by
+        finally:
+            is_over.set()
+            for helper in helpers:
+                helper.join()
+
+    def _grounds(self, position: Position, found: Pass, side: int) -> Callable[[], list[Why]]:
+        def grounds() -> list[Why]:
+            line = list(found.line)
+            if not (found.is_exact or position.title.is_decisive(found.score)):
+                return reasons.line_reason(position, line, side)
+            line, here, score = [], position, found.score
+            while not here.is_over and len(line) < ab.MOST_PLIES:
+                line.append(
+                    found.line[0] if found.line and not line else self._reaching(here, score)
+                )
+                here, score = here.after(line[-1]), reasons.passed_on(score)
+            proofs = [reasons.proof(position, found.score, self._reaching)] if found.score else []
+            return [*reasons.line_reason(position, line, side), *proofs]
+
+        return grounds
+
+    def _reaching(self, position: Position, score: int) -> int:
+        """A move that scores at least so much, which an earlier search has shown that there is."""
+        title = position.title
+        depths = (
+            range(1, MOST_DEPTH + 1) if title.is_endless or abs(score) >= SURE else [ab.TO_THE_END]
+        )
+        window = (
+            (score - 1, score)
+            if score > 0 or depths == [ab.TO_THE_END]
+            else (-ab.ENDLESS, ab.ENDLESS)
+        )
+        work = Deepening(self._searcher(position, title.devices), depths, window=window)
+        if title.is_endless or abs(score) >= SURE:
+            work.is_enough = lambda found: (
+                found.is_exact or (found.score >= score if score > 0 else found.score <= -SURE)
+            )
+        if run_in_slices(work, "Proving").stopped_by:
+            raise KeyboardInterrupt
+        return work.passes[-1].line[0]
+
+    def _why_not(self, position: Position, move: Any, best: Pass | None = None) -> Why:
+        """Search what follows the move as deeply as the best was searched."""
+        title, code = position.title, position.code_of(move)
+        best = best or self._deepened(position, self.depth)[0].passes[-1]
+        name, after = title.described(position, code), position.after(code)
+        if code == best.line[0]:
+            return Why(
+                f"{name} is the best move.",
+                "best move",
+                {"move": title.move_name(position, code)},
+                self._grounds(position, best, position.side),
+            )
+        reply = Pass(0, after.final_score, (), True, 0)
+        if not after.is_over:
+            is_solved = best.depth == ab.TO_THE_END
+            reply = (
+                self._solved(after)[0]
+                if is_solved
+                else self._deepened(after, max(best.depth - 1, 1))[0].best or reply
+            )
+        score = reasons.passed_back(reply.score)
+        worth = title.worth(position, score, is_exact=reply.is_exact)
+        usual = title.worth(position, best.score, is_exact=best.is_exact)
+        claim = f"After {name}, {worth}; after {title.described(position, best.line[0])}, {usual}."
+        if score >= best.score:
+            claim = f"{name} is as good, as far as it can see: {worth}."
+        data = {
+            "move": title.move_name(position, code),
+            "score": score / title.unit,
+            "is_worse": score < best.score,
+        }
+        return Why(claim, "refutation", data, self._grounds(after, reply, position.side))
+
+    def solve(self, position: Position) -> Advice:
+        """`answer` is the exact score, in the game's own terms. It is None if the time ran out."""
+        started, title = perf_counter(), position.title
+        # A table knows who wins, and not by how much.
+        tables = () if title.has_margins else self.endgames
+        for advice in filter(
+            None, (table.advice(position, partial(self._why_not, position)) for table in tables)
+        ):
+            return Advice(
+                title.exact(position, advice.score),
+                "solved",
+                advice.stats,
+                advice.why,
+                (),
+                advice.score,
+                advice.line,
+                why_not=advice.why_not,
+            )
+        found, stats = self._solved(position)
+        stats["seconds"] = perf_counter() - started
+        answer = title.exact(position, found.score) if found.is_exact else None
+
+        def why() -> Why:
+            if not found.is_exact:
+                return Why(f"It was stopped before it knew. {stats['known']}", "stopped")
+            claim = (
+                position.verdict
+                or f"With best play, {title.worth(position, found.score, is_exact=True)}."
+            )
+            return Why(
+                claim,
+                "solution",
+                {"score": answer},
+                () if position.is_over else self._grounds(position, found, position.side),
+            )
+
+        def why_not(move: Any) -> Why:
+            check_open(position)
+            best = (
+                found._replace(line=found.line or (self._reaching(position, found.score),))
+                if found.is_exact
+                else None
+            )
+            return self._why_not(position, move, best)
+
+        status = "solved" if found.is_exact else "stopped"
+        return Advice(
+            answer,
+            status,
+            stats,
+            why,
+            (),
+            found.score,
+            reasons.names_of(position, found.line),
+            why_not=why_not,
+        )  # type: ignore[arg-type]
+
+    def _solved(self, position: Position) -> tuple[Pass, dict[str, Any]]:
+        title = position.title
+        if position.is_over:
+            return Pass(ab.TO_THE_END, position.final_score, (), True, 0), {
+                "nodes": 0,
+                "stopped_by": None,
+            }
+        searcher = self._searcher(position, title.devices & ~ab.GAMBLES)
+        if title.is_endless:
+            deepening = Deepening(searcher, range(1, MOST_DEPTH + 1))
+            run = run_in_slices(deepening, "Looking for a mate", time_limit=self.time_limit)
+            found = deepening.passes[-1] if deepening.passes else Pass(0, 0, (), False, 0)
+            found = found._replace(is_exact=bool(found.depth) and is_settled(found))
+            known = (
+                f"Neither side can mate within {counted(max(found.depth - 1, 0), 'ply', 'plies')}."
+            )
+        else:
+            work = Solving(searcher, title.grain, room(searcher.board, 0), room(searcher.board, 2))
+            run = run_in_slices(work, "Solving", time_limit=self.time_limit)
+            found = Pass(ab.TO_THE_END, int(work.scores[0]), (), bool(work.done), 0)
+            low, high = (
+                title.exact(position, int(work.state[at])) for at in (counting.LOW, counting.HIGH)
+            )
+            known = f"The score is from {low:g} to {high:g}."
+        stats = {
+            **searcher.stats,
+            "stopped_by": None if found.is_exact else run.stopped_by or "depth",
+        }
+        return found, stats | ({} if found.is_exact else {"known": known})
+
+    def scores(self, position: Position, lines: Iterable[Sequence[Any]]) -> list[float]:
+        """The exact score after each line of moves from `position`, on all threads."""
+        title = position.title
+        if title.is_endless:
+            return [self.solve(position.play(*line)).unless_interrupted().answer for line in lines]
+        codes, ends = title.coded(position, lines)
+        n_lots = max(1, min(thread_count(self.threads), (len(ends) - 1) // 8))
+        devices = title.devices & ~ab.GAMBLES
+        self._table(position, devices)
+
+        def solved(lot: np.ndarray) -> Any:
+            searcher = Searcher(position, devices, self._table(position, devices))
+            own = ends[lot[0] : lot[-1] + 2]
+            work = Solving(
+                searcher,
+                title.grain,
+                *(
+                    (codes, own)
+                    if isinstance(searcher.board, COMPILED)
+                    else (codes.tolist(), own.tolist())
+                ),
+            )
+            if not work.advance(8) and run_in_slices(work, "Solving", total=len(lot)).stopped_by:
+                raise KeyboardInterrupt
+            return work.scores
+
+        lots = [lot for lot in np.array_split(np.arange(len(ends) - 1), n_lots) if len(lot)]
+        return [
+            title.exact(position, int(score))
+            for scores in in_threads(solved, lots, self.threads)
+            for score in scores
+        ]
+
+    def perft(self, position: Position, depth: int) -> Result[int]:
+        """Count the lines of so many legal moves."""
+        if not 0 <= depth <= MOST_DEPTH:
+            raise OptionError(f"The depth is {depth}. Give from 0 to {MOST_DEPTH}.")
+        started, names = perf_counter(), position.moves if depth else []
+
+        def counted_after(name: str) -> int:
+            if depth == 1:
+                return 1
+            work = Counting(position.play(name), depth - 1)
+            if stops:
+                return 0
+            left = self.time_limit and max(self.time_limit - (perf_counter() - started), 1e-6)
+            if not work.advance(1) and (
+                stopped_by := run_in_slices(work, "Counting", time_limit=left).stopped_by
+            ):
+                stops.append(stopped_by)
+            return work.done
+
+        stops: list[str] = []
+        counts = in_threads(counted_after, names, self.threads if depth > 4 else 1)
+        total = sum(counts) if depth else 1
+        claim = (
+            f"There are {'at least ' * bool(stops)}{counted(total, 'line', 'lines')} of "
+            f"{counted(depth, 'ply', 'plies')}."
+        )
+        parts = [
+            Why(f"{name}: {n:,}.", "count", {"move": name, "count": n})
+            for name, n in zip(names, counts, strict=True)
+        ]
+        stats = {"seconds": perf_counter() - started, "stopped_by": stops[0] if stops else None}
+        return Result(
+            total,
+            "stopped" if stops else "solved",
+            stats,
+            lambda: Why(claim, "perft", {"count": total}, parts),
+        )
