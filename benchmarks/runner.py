@@ -24,6 +24,7 @@ class Entry(NamedTuple):
     run: Callable[[], Any]  # What is timed.
     warm_up: Callable[[], Any] | None = None  # Loads code, on little data.
     quality: Callable[[Any], dict[str, float]] | None = None  # Of what `run` returned.
+    reset: Callable[[], Any] | None = None  # Before each run, off the clock.
 
 
 class Case(NamedTuple):
@@ -99,6 +100,8 @@ def _serve(prepare: Callable[[], Entry], pipe: Connection) -> None:
     pipe.send(None)
     first = True
     while pipe.recv():
+        if entry.reset:
+            entry.reset()
         before = _reset_peak() if first else None
         started = time.perf_counter()
         answer = entry.run()

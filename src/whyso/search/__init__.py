@@ -1,4 +1,4 @@
-"""Solvers that search: for a path, for values that meet constraints, and by evolution."""
+"""Solvers that search: for a path, for values that meet constraints, in games, by evolution."""
 
 from typing import TYPE_CHECKING
 

@@ -49,7 +49,7 @@ class Book:
         for side in (0, 1):
             level = [position]
             for ply in range(plies):
-                following = {}
+                following: dict[int, Position] = {}
                 for here in (one for one in level if not one.is_over):
                     if here.side == side and here.key not in entries:
                         watcher().stage(

@@ -186,7 +186,7 @@ class _Survey:
 
 
 def _backwards(firsts: np.ndarray, targets: np.ndarray, endings: np.ndarray) -> np.ndarray:
-    """A position is won if a move reaches a lost one, and lost once all its moves reach won ones."""
+    """A position is won if a move reaches a lost one, and lost once all reach won ones."""
     n, left = len(endings), np.diff(firsts)
     sources = np.arange(n, dtype=np.int32).repeat(left)[np.argsort(targets)]
     starts = np.concatenate([[0], np.cumsum(np.bincount(targets, minlength=n))])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from whyso.core.errors import OptionError, chosen
-from whyso.core.result import Result
+from whyso.core.result import Result, Status
 from whyso.core.slices import check_time_limit, run_in_slices
 from whyso.core.threads import in_threads, thread_count
 from whyso.core.why import Why
@@ -87,7 +87,8 @@ class Player:
     ) -> Advice:
         """The best move that it finds. Each finished depth is `told`, and `until` ends it early."""
         check_open(position)
-        for source in (*self.endgames, *filter(None, [self.book])):
+        sources: list[Endgame | Book] = [*self.endgames, *([self.book] if self.book else [])]
+        for source in sources:
             if advice := source.advice(position, partial(self._why_not, position)):
                 return advice
         if (self.method or ("alpha-beta" if self.depth else position.title.method)) == "playouts":
@@ -313,7 +314,7 @@ class Player:
             )
             return self._why_not(position, move, best)
 
-        status = "solved" if found.is_exact else "stopped"
+        status: Status = "solved" if found.is_exact else "stopped"
         return Advice(
             answer,
             status,
@@ -323,7 +324,7 @@ class Player:
             found.score,
             reasons.names_of(position, found.line),
             why_not=why_not,
-        )  # type: ignore[arg-type]
+        )
 
     def _solved(self, position: Position) -> tuple[Pass, dict[str, Any]]:
         title = position.title

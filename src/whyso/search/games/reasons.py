@@ -66,7 +66,7 @@ def standing(position: Position, side: int) -> Why:
 
 
 def proof(position: Position, score: int, prover: Prover) -> Why:
-    """One move wherever the winner has a choice, and every move of the loser. Built as it is read."""
+    """One move for the winner and every move for the loser, built as far as it is read."""
     title, known = position.title, dict[tuple[int, int], Why]()
 
     def turns(here: Position, bound: int) -> Iterator[Why]:

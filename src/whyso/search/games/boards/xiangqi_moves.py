@@ -76,7 +76,7 @@ def possible(c: Any, side: int, out: Any, at: int, quiet_too: bool) -> int:
     for place in range(PIECES + 2 * side, PIECES + 2 * side + 16):
         start = int(c[place])
         kind = c[start] & 7
-        if kind == CHARIOT or kind == CANNON:
+        if CHARIOT <= kind <= CANNON:
             for step in LINES:
                 end = start + step
                 while c[end] == EMPTY:
@@ -157,7 +157,7 @@ def kept_if_safe(c: Any, side: int, in_check: bool, out: Any, first: int, last: 
 
 @apart
 def ranked(c: Any, side: int, out: Any, first: int, last: int, quiet_too: bool) -> int:
-    """Captures first, the dearest victim by the cheapest piece; but one that loses material is quiet."""
+    """Captures first, the dearest by the cheapest. One that loses material counts as quiet."""
     at = first
     for place in range(first, last):
         move = out[place]

@@ -26,7 +26,7 @@ from whyso.search.games.engine.board import (
 MOST_PLIES = 192
 TO_THE_END = 255  # As a depth.
 ENDLESS = WIN + 1
-# What a search does beyond minimax. Only GAMBLES can change a score at a given depth.
+# What a search does beyond minimax. DEEPENS and GAMBLES make the tree uneven.
 PRUNES, ORDERS, REMEMBERS, SCOUTS, DEEPENS, LEARNS, GAMBLES, TRACES = (1 << bit for bit in range(8))
 FLAGS, FUEL, PLY, NODES, LEAVES, CUTOFFS, EVENTS, SCORE, CHOICE, MASK, GUESSED, REGISTERS = range(
     12
@@ -154,9 +154,8 @@ def _entered(
         if low == high:
             r[LEAVES] += 1
             return low
-        if flags & REMEMBERS:
-            if high <= alpha or low >= beta:
-                return high if high <= alpha else low
+        if flags & REMEMBERS and (high <= alpha or low >= beta):
+            return high if high <= alpha else low
     if flags & REMEMBERS:
         own = key(board)
         slot = _slot(own, mask)

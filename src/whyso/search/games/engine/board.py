@@ -98,7 +98,7 @@ def key(board: Any) -> int:
 
 @_hook
 def ending(board: Any) -> tuple[bool, int]:
-    """Whether the game is over though moves may be left, and its score. With no moves, one loses."""
+    """Whether it is over though moves may be left, and its score. With no moves, one loses."""
     return False, 0
 
 

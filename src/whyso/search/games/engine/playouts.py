@@ -36,7 +36,7 @@ def grow(
     boldness: float,
     given: float,
 ) -> int:
-    """Visit leaves until `goal` are done. After NEEDS_VALUE, `given` is the leaf's, for its mover."""
+    """Visit leaves until `goal` are done. After NEEDS_VALUE, `given` is that, for its mover."""
     r, node, real, path, listed = (
         items(registers),
         items(nodes),

@@ -14,7 +14,7 @@ PAUSED, FINISHED, NEEDS_ROOM, TOO_DEEP = range(4)
 def survey(
     board: Any, r: Any, places: Any, slots: Any, edges: Any, moves: Any, trail: Any, fuel: int
 ) -> int:
-    """`slots` is a hash table of positions' numbers plus 1, of an odd size, with more room than `places`."""
+    """`slots` is a hash table of positions' numbers plus 1, with more room than `places`."""
     for number in range(r[ENTERED], r[FOUND]):  # The table is new.
         slots[slot_of(places, slots, places[number * WORDS + KEY])] = number + 1
     r[ENTERED] = 2**62

@@ -23,7 +23,7 @@ Path = tuple[int, ...]  # Each branch's number, from 1.
 def trace_tree(tree: Any, *, method: str = "alpha-beta", maximise: bool = True) -> Result[float]:
     """The value of the root, whose player `maximise`s, searched from left to right.
 
-    Each of `steps` has an `action` (enter, value or cut), a `path`, and the `alpha` and `beta` there.
+    Each of `steps` has an `action` (enter, value or cut), a `path`, `alpha` and `beta`.
     """
     tree, prunes = (
         _read(tree),

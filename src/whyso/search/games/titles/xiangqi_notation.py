@@ -1,4 +1,4 @@
-"""Xiangqi's squares and FEN. Files are a to i from Red's left, and ranks 1 to 10 from Red's side."""
+"""Xiangqi's squares and FEN. From Red's left corner, files are a to i and ranks 1 to 10."""
 
 import re
 from collections import Counter
@@ -53,7 +53,7 @@ def read_fen(text: str) -> Setup:
     rows, side, *rest = [*text.split(), "w"][: max(2, len(text.split()))]
     if len(ranks := rows.translate(_OTHER_LETTERS).split("/")) != 10:
         raise IllegalError(f"A FEN has 10 ranks parted by /, and this has {len(ranks)}.")
-    pieces = {}
+    pieces: dict[int, int] = {}
     for rank, row in enumerate(reversed(ranks)):
         squares = re.sub("[1-9]", lambda found: " " * int(found[0]), row)
         if strange := set(squares.lower()) - set(LETTERS):
