@@ -28,6 +28,21 @@ PAGES = {
         "What follows from the facts, and why? Edit both, unfold a proof, and consult.",
         "tiger(X) :-\n  hunts(X),\n  striped(X).",
     ),
+    "alpha-beta": Page(
+        "Alpha-beta",
+        "Which leaves of a game tree need never be looked at? Edit one, and step through it.",
+        "    2\n  /   \\\n 2    ≤1\n/ \\   / \\\n2 7   1 ×",
+    ),
+    "connect-four": Page(
+        "Connect Four",
+        "Play it, and ask why it moved there, or why you should not.",
+        "· · · · ·\n· · O · ·\n· O X · ·\nO X X X ·",
+    ),
+    "xiangqi": Page(
+        "Xiangqi",
+        "Play Chinese chess, and see the line that it expects.",
+        "b a k a b\n· · + · ·\n~ ~ ~ ~ ~\n· · C · ·\nB A K A B",
+    ),
 }
 
 

@@ -16,6 +16,7 @@ from whyso.app.lab.analyst import MOST_UPLOAD_BYTES, analyst_routes
 from whyso.app.lab.catalogue import PAGES, TOPICS, experiments
 from whyso.app.lab.controls import MOST_POINTS
 from whyso.app.lab.experiment import Experiment, as_json
+from whyso.app.lab.games.routes import games_routes
 from whyso.app.lab.rules.routes import rules_routes
 from whyso.app.lab.rules.starters import starters, tables_of
 from whyso.app.lab.turns import Turns
@@ -46,6 +47,7 @@ def lab_app(token: str | None) -> FastAPI:
     app = new_app(token, lifespan=lifespan)
     app.include_router(analyst_routes(visitors))
     app.include_router(rules_routes(turns))
+    app.include_router(games_routes(turns))
     app.mount("/static", StaticFiles(packages=[("whyso.app.lab", "static")]))
 
     def page(template: str, name: str = "") -> Response:
@@ -61,9 +63,11 @@ def lab_app(token: str | None) -> FastAPI:
     def project() -> Response:
         return page("project.html")
 
-    @app.get("/rules")
-    def rules() -> Response:
-        return page("rules.html")
+    def workbench(request: Request) -> Response:
+        return page(f"{request.url.path.rpartition('/')[2]}.html")
+
+    for name in PAGES:
+        app.get(f"/{name}")(workbench)
 
     @app.get("/try/{name}")
     def experiment(name: str) -> Response:

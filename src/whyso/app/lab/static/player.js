@@ -19,8 +19,8 @@ export class Player {
     addEventListener("keydown", (event) => {
       // A presenter's clicker sends these keys. Controls that use one keep it.
       const action = { " ": "play", ArrowLeft: "back", ArrowRight: "next", PageUp: "back", PageDown: "next" }[event.key];
-      const isTaken = event.target.closest(`input, select, .handle, .reason${event.key === " " ? ", summary, button:not([data-does])" : ""}`);
-      if (!action || isTaken || event.altKey) return;
+      const isTaken = event.target.closest(`input, select, textarea, .board, .handle, .reason${event.key === " " ? ", summary, button:not([data-does])" : ""}`);
+      if (!action || isTaken || event.altKey || place.closest("[hidden]")) return;
       event.preventDefault();
       if (event.key === " ") event.target.closest("[data-does]")?.blur();
       actions[action]();
