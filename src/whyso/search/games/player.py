@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 METHODS = ("alpha-beta", "minimax", "playouts")
 MOST_DEPTH = 60
 USUAL_SECONDS = 1.0
+_BEFORE_THREADS = 32  # Units of work, which take about as long as starting threads does.
 _UNCOMPILED_ENTRIES = 2**18
 
 
@@ -362,31 +364,36 @@ class Player:
         if title.is_endless:
             return [self.solve(position.play(*line)).unless_interrupted().answer for line in lines]
         codes, ends = title.coded(position, lines)
-        n_lots = max(1, min(thread_count(self.threads), (len(ends) - 1) // 8))
         devices = title.devices & ~ab.GAMBLES
-        self._table(position, devices)
 
-        def solved(lot: np.ndarray) -> Any:
-            searcher = Searcher(position, devices, self._table(position, devices))
-            own = ends[lot[0] : lot[-1] + 2]
-            work = Solving(
+        def solving(player: Player, ends: np.ndarray) -> Solving:
+            searcher = Searcher(position, devices, player._table(position, devices))
+            is_compiled = isinstance(searcher.board, COMPILED)
+            return Solving(
                 searcher,
                 title.grain,
-                *(
-                    (codes, own)
-                    if isinstance(searcher.board, COMPILED)
-                    else (codes.tolist(), own.tolist())
-                ),
+                *(one if is_compiled else one.tolist() for one in (codes, ends)),
             )
-            if not work.advance(8) and run_in_slices(work, "Solving", total=len(lot)).stopped_by:
-                raise KeyboardInterrupt
-            return work.scores
 
-        lots = [lot for lot in np.array_split(np.arange(len(ends) - 1), n_lots) if len(lot)]
+        def solved(lot: np.ndarray) -> list[int]:
+            work = solving(replace(self), ends[lot[0] : lot[-1] + 2])
+            if run_in_slices(work, "Solving", total=len(lot)).stopped_by:
+                raise KeyboardInterrupt
+            return list(map(int, work.scores))
+
+        (first := solving(self, ends)).advance(_BEFORE_THREADS)
+        found, rest = (
+            np.asarray(first.scores)[: first.done].tolist(),
+            np.arange(first.done, len(ends) - 1),
+        )
+        lots = (
+            np.array_split(rest, min(len(rest), 4 * thread_count(self.threads)))
+            if len(rest)
+            else []
+        )
         return [
-            title.exact(position, int(score))
-            for scores in in_threads(solved, lots, self.threads)
-            for score in scores
+            title.exact(position, score)
+            for score in chain(found, *in_threads(solved, lots, self.threads))
         ]
 
     def perft(self, position: Position, depth: int) -> Result[int]:

@@ -80,9 +80,8 @@ class FourBoard(NamedTuple):
             low = high = -((42 - n) // 2)
         elif n >= 40:
             low = high = 0
-        elif not free & ~_ODD_ROWS and not _has_four(mine | _ODD_ROWS & ~taken):
-            # By always answering in the same column, the other side gets every even row.
-            high = -1 if _has_four(_CELLS & ~(mine | _ODD_ROWS & ~taken)) else 0
+        else:
+            high = min(high, _most_against_answers(mine, taken, w[n * WORDS + THEIR_THREATS], n))
         return low * GRAIN, high * GRAIN
 
     def features(self, out: Any, at: int) -> int:
@@ -130,6 +129,36 @@ def _listed(cells: int, mine: int, taken: int, out: Any, at: int, is_ranked: boo
         out[at] = (8 * made + 7 - rank) << MOVE_BITS | column + 1
         at += cell != 0
     return at
+
+
+@either_way
+def _most_against_answers(mine: int, taken: int, their_threats: int, stones: int) -> int:
+    """What the side to move can score at most, if the other side only ever answers it.
+
+    An answer in the same column leaves it the odd rows, and one in another column may leave it any
+    cell that is playable now. It never gets past a threat that those answers will fill.
+    """
+    free = (taken + _BOTTOM) & _CELLS
+    gets, theirs = mine | free | _ODD_ROWS & ~taken, their_threats & ~free
+    if not stones & 1:
+        if _has_four(gets & ~_above(theirs & ~_ODD_ROWS)):
+            return 21
+        return -1 if _has_four(_CELLS & ~gets) else 0
+    # With an odd number of cells left, the answers need a column in which they take the odd rows.
+    odd = theirs & _ODD_ROWS
+    if not odd:
+        return 21
+    threat = odd & -odd
+    column = 63 << 7 * (lowest_bit(threat) // 7)
+    gets = gets & ~(column & ~taken) | column & (free | ~_ODD_ROWS & ~taken & (threat - 1))
+    return 21 if _has_four(gets) else -1
+
+
+@either_way
+def _above(cells: int) -> int:
+    """In their columns. Taking one from a column flips its bits up to its lowest cell."""
+    marked = cells | _BOTTOM << 6
+    return _CELLS & ~(marked ^ (marked - _BOTTOM))
 
 
 @either_way

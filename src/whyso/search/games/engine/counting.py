@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from whyso.search.games.engine.alpha_beta import FUEL, SCORE, TO_THE_END, begin, search
+from whyso.search.games.engine.alpha_beta import FUEL, MASK, NODES, SCORE, TO_THE_END, begin, search
 from whyso.search.games.engine.board import (
     MOVE,
     bounds,
@@ -14,8 +14,9 @@ from whyso.search.games.engine.board import (
     undo,
 )
 
-LINE, LOW, HIGH, PROBE, STAGE, GRAIN, NARROWING = range(7)
+LINE, LOW, HIGH, PROBE, STAGE, GRAIN, BEGAN, NARROWING = range(8)
 NEW, BETWEEN, PROBING = range(3)
+_CACHED = 2**15
 TOTAL, LEVEL, COUNTING = range(3)
 
 
@@ -41,7 +42,11 @@ def solve(
             for at in range(first, last):
                 play(board, lines[at])
             state[LOW], state[HIGH] = bounds(board)
-            state[STAGE] = BETWEEN
+            state[STAGE], state[BEGAN], registers[MASK] = (
+                BETWEEN,
+                registers[NODES],
+                min(_CACHED, len(table) // 2) - 1,
+            )
         while state[LOW] < state[HIGH]:
             if state[STAGE] == BETWEEN:
                 low, high = state[LOW] // state[GRAIN], state[HIGH] // state[GRAIN]
@@ -56,6 +61,12 @@ def solve(
                 )
                 state[PROBE], state[STAGE] = min(middle, high - 1) * state[GRAIN], PROBING
                 begin(registers, frames, TO_THE_END, state[PROBE], state[PROBE] + 1)
+            # A table that fits the processor's cache is twice as quick, so it grows with the work.
+            while (
+                2 * registers[MASK] + 2 < len(table)
+                and registers[NODES] - state[BEGAN] > 16 * registers[MASK]
+            ):
+                registers[MASK] = 2 * registers[MASK] + 1
             if not search(board, registers, frames, moves, table, history, expected, events):
                 return False
             state[HIGH if registers[SCORE] <= state[PROBE] else LOW] = registers[SCORE]

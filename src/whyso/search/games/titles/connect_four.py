@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -87,7 +88,8 @@ TITLE = ConnectFour()
 
 
 def read(text: str) -> Position:
-    return replayed(Position(TITLE), list(re.sub(r"[\s,;]", "", text)))
+    codes, _ = TITLE.coded(empty := Position(TITLE), [re.sub(r"[\s,;]", "", text)])
+    return reduce(Position.after, codes.tolist(), empty)
 
 
 @kernel
