@@ -4,11 +4,14 @@ import math
 import random
 import signal
 from functools import cache
+from pathlib import Path
 
 import pytest
 
 import whyso
 from whyso.search.games import Book, Endgame, Game, Player, start, trace_tree
+
+SAVED = {"connect-four": "44", "xiangqi": "h3e3", "go": "e5 c3", "tic-tac-toe": "5"}
 
 
 def random_tree(chance, depth):
@@ -244,3 +247,19 @@ def test_a_book_answers_at_once_by_any_order_of_moves(tmp_path):
         assert "depth 4" in advice.why().claim
         position = position.play(advice.answer, reply)
     assert "source" not in player.choose(position).stats
+
+
+def test_another_move_is_searched_in_full_though_the_best_wins_at_once():
+    why = Player(depth=7).choose(start("connect-four", "4455")).why_not(1)
+    assert len(why.because[0].data["moves"]) >= 5
+
+
+def test_a_book_and_a_table_of_format_2_still_play():
+    """They find a position by its key, so this also holds each game's keys still."""
+    for game, text in SAVED.items():
+        position = start(game, text)
+        book = Book.read(Path(__file__).parents[2] / "saved" / f"format-2-{game}.book")
+        assert Player(book=book).choose(position).stats["source"] == "book"
+    table = Endgame.read(Path(__file__).parents[2] / "saved" / "format-2-tic-tac-toe.table")
+    advice = Player(endgames=[table]).solve(start("tic-tac-toe", "1 2 5"))
+    assert (advice.answer, advice.stats["source"]) == (-1, "table")

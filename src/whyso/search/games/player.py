@@ -118,9 +118,11 @@ class Player:
 
         def why() -> Why:
             worth = title.worth(position, best.score, is_exact=best.is_exact)
+            if not (best.is_exact or title.is_decisive(best.score)):
+                worth = f"{counted(best.depth, 'ply', 'plies')} deep, {worth}"
             claim = (
                 f"{position.mover}'s best move is {title.described(position, best.line[0])}: "
-                f"{counted(best.depth, 'ply', 'plies')} deep, {worth}."
+                f"{worth}."
             )
             return Why(
                 claim,
@@ -252,11 +254,12 @@ class Player:
             )
         reply = Pass(0, after.final_score, (), True, 0)
         if not after.is_over:
-            is_solved = best.depth == ab.TO_THE_END
+            # A quick win ends the deepening early, and another move needs the whole depth.
+            depth = self.depth if is_settled(best) else best.depth
             reply = (
                 self._solved(after)[0]
-                if is_solved
-                else self._deepened(after, max(best.depth - 1, 1))[0].best or reply
+                if best.depth == ab.TO_THE_END
+                else self._deepened(after, depth and max(depth - 1, 1))[0].best or reply
             )
         score = reasons.passed_back(reply.score)
         worth = title.worth(position, score, is_exact=reply.is_exact)

@@ -56,7 +56,9 @@ def trace_tree(tree: Any, *, method: str = "alpha-beta", maximise: bool = True) 
         root.value,
         "solved",
         stats,
-        lambda: Why(claim, "tree", {"value": root.value}, map(_told, root.children)),
+        lambda: Why(
+            claim, "tree", {"value": root.value}, [_told(one, prunes) for one in root.children]
+        ),
         tuple(steps),
     )
 
@@ -192,7 +194,7 @@ def _number(value: float) -> str:
     return f"{value:.15g}".replace("inf", "∞")
 
 
-def _told(node: _Node) -> Why:
+def _told(node: _Node, prunes: bool) -> Why:
     name, value, data = (
         _name(node.path),
         _number(node.value),
@@ -205,10 +207,8 @@ def _told(node: _Node) -> Why:
     )
     is_sure = not node.skipped and all(not child.children for child in node.children)
     worth = value if is_sure or not standing else f"{standing} {value}"
-    claim = (
-        f"{name}, where {'Max' if node.is_max else 'Min'} moves, is worth {worth} (α = "
-        f"{_number(node.alpha)}, β = {_number(node.beta)})."
-    )
+    window = f" (α = {_number(node.alpha)}, β = {_number(node.beta)})" if prunes else ""
+    claim = f"{name}, where {'Max' if node.is_max else 'Min'} moves, is worth {worth}{window}."
     why = (
         f"{value} ≥ β = {_number(node.beta)}, so Min"
         if node.is_max
@@ -223,4 +223,4 @@ def _told(node: _Node) -> Why:
         )
         for path, subtree in node.skipped
     ]
-    return Why(claim, "node", data, lambda: [*map(_told, node.children), *cuts])
+    return Why(claim, "node", data, lambda: [*(_told(one, prunes) for one in node.children), *cuts])
