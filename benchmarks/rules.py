@@ -166,6 +166,7 @@ def _duckdb(text: str, goal: str, load: Callable[[], Tables]) -> Entry:
     import duckdb
 
     connection = duckdb.connect()
+    connection.execute("SET enable_progress_bar = false")
 
     def run(edges: dict[str, np.ndarray]) -> int:
         connection.register("given", edges)

@@ -11,17 +11,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from whyso.core.kernel import subkernel
-from whyso.core.machine import lowest_bit, mix
+from whyso.core.machine import count_bits, lowest_bit, mix
 from whyso.search.constraints.engine import memory as at
 from whyso.search.constraints.engine.memory import Memory
-
-
-@intrinsic
-def count_bits(typing: Any, bits: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.int64), emit
 
 
 @intrinsic

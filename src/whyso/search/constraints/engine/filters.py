@@ -1,11 +1,10 @@
 """What each kind of constraint rules out. Once its variables are fixed, a filter is a check."""
 
 from whyso.core.kernel import subkernel
-from whyso.core.machine import lowest_bit
+from whyso.core.machine import count_bits, lowest_bit
 from whyso.search.constraints.engine import memory as at
 from whyso.search.constraints.engine.domains import (
     at_least,
-    count_bits,
     holds,
     narrow,
     remove,
