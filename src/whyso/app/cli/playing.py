@@ -31,6 +31,26 @@ if TYPE_CHECKING:
 
 _MOST_CLAIMS = 300  # Each move of a proof takes a search.
 _HELP = "Type a move, or: hint, why, why not MOVE, undo, moves, go (let it move for you), quit."
+_BOARD = {"--size", "--komi"}
+_THOUGHT = _BOARD | {
+    "--method",
+    "--depth",
+    "--time-limit",
+    "--playouts",
+    "--threads",
+    "--book",
+    "--table",
+}
+_TAKES = {
+    "a game at the prompt": _THOUGHT | {"--second"},
+    "a tree": {"--method", "--second"},
+    "--solve": _BOARD | {"--time-limit", "--threads", "--table", "--why-not"},
+    "--analyze": _THOUGHT | {"--why-not"},
+    "--perft": _BOARD | {"--time-limit", "--threads"},
+    "--make-book": _THOUGHT | {"--plies"},
+    "--make-table": _BOARD,
+    "--uci": _THOUGHT,
+}
 
 
 def play(
@@ -63,7 +83,7 @@ def play(
         list[Path] | None, option("FILE", "Finish from this table.", "--table")
     ] = None,
     make_book: Annotated[Path | None, option("FILE", "Write a book of the first --plies.")] = None,
-    plies: Annotated[int, option("N", "For --make-book. Default: 3.")] = 3,
+    plies: Annotated[int | None, option("N", "For --make-book. Default: 3.")] = None,
     make_table: Annotated[
         Path | None, option("FILE", "Solve all that the position can lead to.")
     ] = None,
@@ -96,8 +116,29 @@ def play(
     }
     if len(asked := [name for name, is_asked in jobs.items() if is_asked]) > 1:
         raise OptionError(f"Give {asked[0]} or {asked[1]}, and not both.")
-    if game.lower() == "tree":
-        if not position or why_not or set(asked) - {"--solve", "--analyze"}:
+    if threads == 0:
+        raise OptionError("--threads is 0. Give 1 or more, or leave it out to use all cores.")
+    given = {
+        "--why-not": why_not,
+        "--second": second or None,
+        "--method": method,
+        "--depth": depth,
+        "--time-limit": time_limit,
+        "--playouts": playouts,
+        "--threads": threads,
+        "--book": book,
+        "--table": tables or None,
+        "--plies": plies,
+        "--size": size,
+        "--komi": komi,
+    }
+    job = asked[0] if asked else "--analyze" if why_not or as_json else "a game at the prompt"
+    job = "a tree" if game.lower() == "tree" else job
+    for name, value in given.items():
+        if value is not None and name not in _TAKES[job]:
+            raise OptionError(f"{name} does nothing with {job}. Leave it out.")
+    if job == "a tree":
+        if not position or set(asked) - {"--solve", "--analyze"}:
             raise OptionError("A tree takes --position '[[2,7],[1,8]]', with --solve or --analyze.")
         traced = games.trace_tree(position, method=method or "alpha-beta", maximise=not second)
         say_reason(traced.why(), True) if not as_json else None
@@ -123,6 +164,7 @@ def play(
     elif out := make_book or make_table:
         check_writable(out)
         with progress():
+            plies = 3 if plies is None else plies
             made = games.Book.make(here, plies, player) if make_book else games.Endgame.make(here)
             made.save(out)
         say_json({"out": out, "positions": len(made)}) if as_json else say(
@@ -214,6 +256,8 @@ class _Match:
             _say_brief(self._last.why()) if self._last else say("It has not moved yet. Try hint.")
         elif words == "hint":
             _say_brief(self._thought().why())
+        elif words == "why not":
+            say("Name the move: why not MOVE. Type moves for a list.")
         elif words.startswith("why not "):
             _say_brief(self._why_not(words.removeprefix("why not ")))
         elif words == "undo":

@@ -3,7 +3,9 @@
 import json
 import math
 import re
+import reprlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -63,22 +65,47 @@ def trace_tree(tree: Any, *, method: str = "alpha-beta", maximise: bool = True) 
     )
 
 
+def _parsed(text: str) -> Any:
+    """A word that is no number is kept, for `_listed` to refuse with its place."""
+    text = text.translate(str.maketrans("(){}\u2212\u2013\u2014", "[][]---"))
+    if gap := re.search(r"(?:^|[\[,;])\s*[,;]", text):
+        raise DataError(f"The tree lacks a number or a branch before character {gap.end()}.")
+    trail: list[tuple[list[Any], set[str]]] = [([], set())]  # Open lists, with their separators.
+    for found in re.finditer(r"[\[\],;]|[^\[\],;\s]+", text):
+        word, (branches, separators) = found[0], trail[-1]
+        if word == "[":
+            branches.append([])
+            trail.append((branches[-1], set()))
+        elif word == "]":
+            if len(trail) == 1:
+                raise DataError(f"The tree's bracket at character {found.end()} closes nothing.")
+            trail.pop()
+        elif word in ",;":
+            separators.add(word)
+            if len(separators) > 1:
+                raise DataError(
+                    "One list of the tree has both commas and semicolons. Put each node's "
+                    "branches in brackets, and write decimals with a point: [[2.5, 7], [1, 8]]."
+                )
+        else:
+            branches.append(_leaf(word))
+    if len(trail) > 1:
+        raise DataError(
+            f"The tree lacks {counted(len(trail) - 1, 'closing bracket', 'closing brackets')}."
+        )
+    return top[0] if len(top := trail[0][0]) == 1 else top
+
+
+def _leaf(word: str) -> float | str:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(word)
+    return word
+
+
 def _read(tree: Any) -> list[Any]:
     if isinstance(tree, str):
-        spelt = re.sub(
-            r"(?<=[\d\]])\s+(?=[-\d.\[])|(?<=\])(?=\[)",
-            ",",
-            tree.translate(str.maketrans("(){}−", "[][]-")).strip(),
-        )
-        try:
-            tree = json.loads(
-                re.sub(r",\s*\]|(?<!\d)\+", lambda found: found[0][-1:].strip("+"), spelt)
-            )
-        except (ValueError, RecursionError):
-            raise DataError(
-                "Write a tree as lists of numbers within lists, such as [[2, 7], [1, 8]]. Is a "
-                "bracket missing?"
-            ) from None
+        tree = _parsed(tree)
     if not isinstance(tree, list | tuple):
         raise DataError("A tree is a list of branches, such as [[2, 7], [1, 8]].")
     return list(_listed(tree, (), iter(range(MOST_NODES))))
@@ -91,7 +118,7 @@ def _listed(node: Any, path: Path, allowance: Iterator[int]) -> Any:
         return [_listed(child, (*path, at), allowance) for at, child in enumerate(node, 1)]
     if isinstance(node, bool) or not isinstance(node, int | float) or not abs(node) < 1e300:
         raise DataError(
-            f"{_name(path)} is {str(node)[:20]}. Give a number, or from 1 to "
+            f"{_name(path)} is {reprlib.repr(node)}. Give a finite number, or from 1 to "
             f"{MOST_MOVES:,} branches."
         )
     return node

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from whyso.search.games.boards.xiangqi import new_board
@@ -21,6 +22,7 @@ START = "rnbakabnr/9/1c5c1/p1p1p1p1p/9/9/P1P1P1P1P/1C5C1/9/RNBAKABNR w - - 0 1"
 KINDS = ("", "general", "advisor", "elephant", "horse", "chariot", "cannon", "soldier")
 LETTERS, FILES = " kabnrcp", "abcdefghi"
 _MOST = (0, 1, 2, 2, 2, 2, 2, 5)
+_FIELD = re.compile(r"(?!moves)[a-z]+|-+|\d+", re.IGNORECASE)
 _OTHER_LETTERS = str.maketrans("ehgsEHGS", "bnkpBNKP")
 
 
@@ -49,6 +51,18 @@ def letter_of(piece: int) -> str:
     return LETTERS[piece & 7] if piece & BLACK else LETTERS[piece].upper()
 
 
+def fen_and_moves(text: str) -> tuple[str, list[str]]:
+    """As a person, a UCI command or a PGN tag gives them. Any word left over counts as a move."""
+    text = re.sub(r'\[\s*fen\s*"([^"]*)"\s*\]', r"\1 moves ", text, flags=re.IGNORECASE)
+    words = re.sub(r"(?<![^\s,])\d*\.+|,", " ", text).split()  # Without the moves' numbers.
+    words = list(dropwhile(lambda word: word.lower() in ("position", "fen", "startpos"), words))
+    fen = []
+    if words and "/" in words[0]:
+        fen = [words[0], *takewhile(_FIELD.fullmatch, words[1:])]
+    moves = [word for word in words[len(fen) :] if word.lower() != "moves"]
+    return " ".join(fen) or START, moves
+
+
 def read_fen(text: str) -> Setup:
     rows, side, *rest = [*text.split(), "w"][: max(2, len(text.split()))]
     if len(ranks := rows.translate(_OTHER_LETTERS).split("/")) != 10:
@@ -72,7 +86,13 @@ def read_fen(text: str) -> Setup:
         }
     if side.lower() not in ("w", "r", "b"):
         raise IllegalError(f"The side to move is {side!r}. Write w for Red, or b for Black.")
-    quiet, number = [*(int(word[:4]) for word in rest if word.isdecimal()), 0, 0][:2]
+    counts = [word for word in rest if word.strip("-")]
+    if strays := [word for at, word in enumerate(counts) if at > 1 or not word.isdecimal()]:
+        raise IllegalError(
+            f"The FEN has {strays[0]!r} after the side to move. Only dashes and two counts go "
+            "there, as in w - - 0 1."
+        )
+    quiet, number = [*(int(word[:4]) for word in counts), 0, 0][:2]
     _check(setup := Setup(pieces, BLACK * (side.lower() == "b"), quiet, max(number, 1)))
     return setup
 
