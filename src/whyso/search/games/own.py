@@ -50,7 +50,7 @@ class Game(Title):
             features,
         )
         self.show, self.name, self.players = show, name or "the game", players
-        self._variant = name or f"game {uuid4().hex[:8]} (which needs a name= to share one)"
+        self._variant = name or f"the game {uuid4().hex[:8]} (which needs a name= to share one)"
         self.features: list[str] = []
 
     def start(self, state: State) -> Position:
