@@ -263,3 +263,10 @@ def test_a_book_and_a_table_of_format_2_still_play():
     table = Endgame.read(Path(__file__).parents[2] / "saved" / "format-2-tic-tac-toe.table")
     advice = Player(endgames=[table]).solve(start("tic-tac-toe", "1 2 5"))
     assert (advice.answer, advice.stats["source"]) == (-1, "table")
+
+
+def test_a_long_win_is_told_to_its_end():
+    game = Game(lambda n: [k for k in (1, 2) if k <= n], lambda n, k: n - k)
+    line, end, _ = Player().solve(game.start(100)).why().because
+    assert len(line.data["moves"]) == 67
+    assert "First has won" in end.claim

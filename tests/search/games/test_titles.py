@@ -211,3 +211,43 @@ def test_a_game_in_the_terminal_has_undo_hints_and_reasons(capsys, monkeypatch):
     assert "O's best move is column" in printed.out
     assert "X's best move is column" in printed.out
     assert "The position was: 4" in printed.out
+
+
+def test_a_solved_mate_is_the_shortest_by_the_table_and_its_line_is_as_long():
+    first, rng = start("xiangqi", "3k5/4a4/9/9/9/9/9/9/4K4/R8 w"), random.Random(1)
+    by_table, player = Player(endgames=[Endgame.make(first)]), Player()
+    for _ in range(150):
+        position = first
+        for _ in range(rng.randint(0, 20)):
+            after = position.play(rng.choice(position.moves))
+            position = position if after.is_over else after
+        position = start("xiangqi", position.text)
+        if not (known := by_table.solve(position)).answer:
+            continue
+        found, move = player.solve(position), rng.choice(position.moves)
+        assert found.answer == known.answer, position
+        assert len(found.why().because[0].data["moves"]) == len(known.line)
+        is_worse = found.why_not(move).data.get("is_worse", False)
+        assert is_worse == known.why_not(move).data["is_worse"], (position, move)
+
+
+def test_a_long_mate_is_not_hidden_by_repetitions_met_on_the_way():
+    assert Player().solve(start("xiangqi", "9/4ak3/9/4N4/9/9/9/4K4/9/9 b")).answer == -9
+
+
+def test_the_rules_of_checking_and_of_sixty_moves_bear_on_a_solution():
+    checks = "3k5/R8/9/9/9/9/9/9/9/5K3 w a9a10 d10d9 a10a9 d9d10 a9a10 d10d9 a10a9"
+    assert Player().solve(start("xiangqi", checks)).answer == 1
+    ending = "3k5/4a4/9/9/9/9/9/9/4K4/R8 w"
+    player = Player(endgames=[Endgame.make(start("xiangqi", ending))])
+    assert player.solve(start("xiangqi", ending)).answer == 3
+    assert not player.solve(start("xiangqi", f"{ending} - - 117 80")).answer
+
+
+def test_a_player_keeps_the_scores_of_each_komi_apart():
+    player, (low, high) = (
+        Player(depth=5),
+        (start("go", "c3 c2", size=5, komi=k) for k in (0.5, 20.5)),
+    )
+    player.choose(low)
+    assert player.choose(high).score == Player(depth=5).choose(high).score

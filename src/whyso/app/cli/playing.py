@@ -185,7 +185,7 @@ def play(
                 result,
                 result.answer,
                 as_json,
-                max_claims=_MOST_CLAIMS,
+                _MOST_CLAIMS,
                 **more,
                 **({"line": advice.line} if advice else {}),
             )

@@ -63,7 +63,7 @@ def say_reason(why: Why, everything: bool = False) -> None:
 
 
 def finish(
-    result: Result[Any], answer: Any, as_json: bool, max_claims: int = 10_000, **more: Any
+    result: Result[Any], answer: Any, as_json: bool, max_claims: int = 10_000, /, **more: Any
 ) -> NoReturn:
     """End a solver's command with the exit code of its status, after its JSON if asked."""
     if as_json:

@@ -86,9 +86,12 @@ class Endgame:
 
     def advice(self, position: Position, why_not: Callable[[Any], Why]) -> Advice | None:
         check_game(self.game, position, "table")
-        if position.is_over or self.score(position) is None:
+        title, known = position.title, self.score(position)
+        if position.is_over or known is None:
             return None
-        title, line = position.title, self._line(position)
+        if (title.plies_to_win(position, known) or 0) > title.plies_left(position):
+            return None
+        line = self._line(position)
         names, score = reasons.names_of(position, line), self._after(position, line[0])
 
         def told(code: int, kind: str) -> Why:
@@ -166,10 +169,13 @@ class _Survey:
             fuel,
         )
         self.done = int(self._registers[survey.FOUND])
-        if self.done > self._most or status == survey.TOO_DEEP:
+        if self.done > self._most:
             raise LimitError(
-                f"Over {self._most:,} positions can be reached, or some only after "
-                f"{survey.MOST_DEPTH} plies. Start from fewer pieces."
+                f"Over {self._most:,} positions can be reached. Start from fewer pieces."
+            )
+        if status == survey.TOO_DEEP:
+            raise LimitError(
+                f"Some positions lie over {survey.MOST_DEPTH} plies away. Start nearer the end."
             )
         if status == survey.NEEDS_ROOM:
             self._grow()

@@ -21,8 +21,8 @@ from whyso.search.games.advice import Advice, check_open
 from whyso.search.games.boards.compiled import COMPILED
 from whyso.search.games.engine import alpha_beta as ab
 from whyso.search.games.engine import counting
-from whyso.search.games.engine.board import SURE
 from whyso.search.games.position import Position, Title, room
+from whyso.search.games.proving import Proving, sure_devices
 from whyso.search.games.sampling import Network, sampled
 from whyso.search.games.searching import Counting, Deepening, Pass, Searcher, Solving, is_settled
 
@@ -56,7 +56,7 @@ class Player:
     endgames: "Sequence[Endgame]" = ()
     network: Network | None = None
     seed: int = 0
-    _tables: dict[tuple[Title, int], Any] = field(default_factory=dict, init=False, repr=False)
+    _tables: dict[tuple[Title, str, int], Any] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.method or self.playouts or self.network:
@@ -66,7 +66,7 @@ class Player:
                 "method",
             )
         check_time_limit(self.time_limit)
-        if self.depth is not None and not 1 <= self.depth <= MOST_DEPTH:
+        if self.depth is not None and self.depth not in range(1, MOST_DEPTH + 1):
             raise OptionError(f"The depth is {self.depth}. Give from 1 to {MOST_DEPTH}.")
         if not (
             1 <= self.memory <= 2048 and (self.playouts is None or 1 <= self.playouts <= 10**9)
@@ -76,6 +76,8 @@ class Player:
             )
         if self.method == "playouts" and self.depth:
             raise OptionError("Playouts have no depth. Give their number, or a time limit.")
+        if self.method != "playouts" and (self.playouts or self.network):
+            raise OptionError(f"{self.method} makes no playouts. Give a depth, or a time limit.")
 
     def forget(self) -> None:
         self._tables.clear()
@@ -93,7 +95,7 @@ class Player:
         for source in sources:
             if advice := source.advice(position, partial(self._why_not, position)):
                 return advice
-        if (self.method or ("alpha-beta" if self.depth else position.title.method)) == "playouts":
+        if self._samples(position):
             seconds = self.time_limit or (None if self.playouts else USUAL_SECONDS)
             return sampled(position, self.playouts, seconds, self.network, self.seed)
         started = perf_counter()
@@ -143,9 +145,16 @@ class Player:
             why_not=why_not,
         )
 
+    def _samples(self, position: Position) -> bool:
+        return (
+            self.method or ("alpha-beta" if self.depth else position.title.method)
+        ) == "playouts"
+
     def _table(self, position: Position, devices: int) -> Any:
         """A search that gambles keeps its scores apart from one that must be right."""
-        if (key := (position.title, devices & (ab.GAMBLES | ab.REMEMBERS))) not in self._tables:
+        title = position.title
+        key = title, title.variant(position), devices & (ab.GAMBLES | ab.REMEMBERS)
+        if key not in self._tables:
             board, entries = position.board(), 2 ** (self.memory * 2**16).bit_length() // 2
             entries = entries if isinstance(board, COMPILED) else min(entries, _UNCOMPILED_ENTRIES)
             self._tables[key] = room(board, 2 * (entries if devices & ab.REMEMBERS else 1))
@@ -205,44 +214,13 @@ class Player:
                 helper.join()
 
     def _grounds(self, position: Position, found: Pass, side: int) -> Callable[[], list[Why]]:
-        def grounds() -> list[Why]:
-            line = list(found.line)
-            if not (found.is_exact or position.title.is_decisive(found.score)):
-                return reasons.line_reason(position, line, side)
-            line, here, score = [], position, found.score
-            while not here.is_over and len(line) < ab.MOST_PLIES:
-                line.append(
-                    found.line[0] if found.line and not line else self._reaching(here, score)
-                )
-                here, score = here.after(line[-1]), reasons.passed_on(score)
-            proofs = [reasons.proof(position, found.score, self._reaching)] if found.score else []
-            return [*reasons.line_reason(position, line, side), *proofs]
-
-        return grounds
-
-    def _reaching(self, position: Position, score: int) -> int:
-        """A move that scores at least so much, which an earlier search has shown that there is."""
-        title = position.title
-        depths = (
-            range(1, MOST_DEPTH + 1) if title.is_endless or abs(score) >= SURE else [ab.TO_THE_END]
-        )
-        window = (
-            (score - 1, score)
-            if score > 0 or depths == [ab.TO_THE_END]
-            else (-ab.ENDLESS, ab.ENDLESS)
-        )
-        work = Deepening(self._searcher(position, title.devices), depths, window=window)
-        if title.is_endless or abs(score) >= SURE:
-            work.is_enough = lambda found: (
-                found.is_exact or (found.score >= score if score > 0 else found.score <= -SURE)
-            )
-        if run_in_slices(work, "Proving").stopped_by:
-            raise KeyboardInterrupt
-        return work.passes[-1].line[0]
+        return partial(Proving(position, found, self._searcher).grounds, side)
 
     def _why_not(self, position: Position, move: Any, best: Pass | None = None) -> Why:
         """Search what follows the move as deeply as the best was searched."""
         title, code = position.title, position.code_of(move)
+        if best is None and self._samples(position):
+            return replace(self, book=None, endgames=()).choose(position).why_not(move)
         best = best or self._deepened(position, self.depth)[0].passes[-1]
         name, after = title.described(position, code), position.after(code)
         if code == best.line[0]:
@@ -252,15 +230,9 @@ class Player:
                 {"move": title.move_name(position, code)},
                 self._grounds(position, best, position.side),
             )
-        reply = Pass(0, after.final_score, (), True, 0)
-        if not after.is_over:
-            # A quick win ends the deepening early, and another move needs the whole depth.
-            depth = self.depth if is_settled(best) else best.depth
-            reply = (
-                self._solved(after)[0]
-                if best.depth == ab.TO_THE_END
-                else self._deepened(after, depth and max(depth - 1, 1))[0].best or reply
-            )
+        reply = (
+            Pass(0, after.final_score, (), True, 0) if after.is_over else self._reply(after, best)
+        )
         score = reasons.passed_back(reply.score)
         worth = title.worth(position, score, is_exact=reply.is_exact)
         usual = title.worth(position, best.score, is_exact=best.is_exact)
@@ -273,6 +245,18 @@ class Player:
             "is_worse": score < best.score,
         }
         return Why(claim, "refutation", data, self._grounds(after, reply, position.side))
+
+    def _reply(self, after: Position, best: Pass) -> Pass:
+        if best.depth == ab.TO_THE_END:
+            return self._solved(after)[0]
+        if best.is_exact and after.title.is_endless:
+            found = self._mate(after, after.title.plies_to_win(after, best.score) or best.depth)[0]
+            if found.is_exact:
+                return found
+        # A quick win ends the deepening early, and another move needs the whole depth.
+        depth = self.depth if is_settled(best) else best.depth
+        work = self._deepened(after, depth and max(depth - 1, 1))[0]
+        return work.best or Pass(0, sum(after.features.values()), (), False, 0)
 
     def solve(self, position: Position) -> Advice:
         """`answer` is the exact score, in the game's own terms. It is None if the time ran out."""
@@ -312,12 +296,11 @@ class Player:
 
         def why_not(move: Any) -> Why:
             check_open(position)
-            best = (
-                found._replace(line=found.line or (self._reaching(position, found.score),))
-                if found.is_exact
-                else None
-            )
-            return self._why_not(position, move, best)
+            if not found.is_exact:
+                return self._why_not(position, move)
+            proving = Proving(position, found, self._searcher)
+            line = found.line or (proving.reaching(position, found.score) or 0,)
+            return self._why_not(position, move, found._replace(line=line))
 
         status: Status = "solved" if found.is_exact else "stopped"
         return Advice(
@@ -338,28 +321,35 @@ class Player:
                 "nodes": 0,
                 "stopped_by": None,
             }
-        searcher = self._searcher(position, title.devices & ~ab.GAMBLES)
         if title.is_endless:
-            deepening = Deepening(searcher, range(1, MOST_DEPTH + 1))
-            run = run_in_slices(deepening, "Looking for a mate", time_limit=self.time_limit)
-            found = deepening.passes[-1] if deepening.passes else Pass(0, 0, (), False, 0)
-            found = found._replace(is_exact=bool(found.depth) and is_settled(found))
-            known = (
-                f"Neither side can mate within {counted(max(found.depth - 1, 0), 'ply', 'plies')}."
-            )
-        else:
-            work = Solving(searcher, title.grain, room(searcher.board, 0), room(searcher.board, 2))
-            run = run_in_slices(work, "Solving", time_limit=self.time_limit)
-            found = Pass(ab.TO_THE_END, int(work.scores[0]), (), bool(work.done), 0)
+            return self._mate(position, MOST_DEPTH)
+        searcher = self._searcher(position, title.devices)
+        work = Solving(searcher, title.grain, room(searcher.board, 0), room(searcher.board, 2))
+        stats: dict[str, Any] = {
+            "stopped_by": run_in_slices(work, "Solving", time_limit=self.time_limit).stopped_by
+        }
+        if not work.done:
             low, high = (
                 title.exact(position, int(work.state[at])) for at in (counting.LOW, counting.HIGH)
             )
-            known = f"The score is from {low:g} to {high:g}."
-        stats = {
-            **searcher.stats,
-            "stopped_by": None if found.is_exact else run.stopped_by or "depth",
-        }
-        return found, stats | ({} if found.is_exact else {"known": known})
+            stats["known"] = f"The score is from {low:g} to {high:g}."
+        found = Pass(ab.TO_THE_END, int(work.scores[0]), (), bool(work.done), 0)
+        return found, searcher.stats | stats
+
+    def _mate(self, position: Position, depth: int, score: int = 0) -> tuple[Pass, dict[str, Any]]:
+        """The shortest. `score` is what a first look found."""
+        devices = sure_devices(position, score)
+        table = self._table(position, devices)
+        table[:] = 0  # Its scores came from another game's past.
+        work = Deepening(searcher := self._searcher(position, devices), range(1, depth + 1))
+        run = run_in_slices(work, "Looking for a mate", time_limit=self.time_limit)
+        found = work.passes[-1] if work.passes else Pass(0, 0, (), False, 0)
+        if not score and sure_devices(position, found.score) != devices:
+            return self._mate(position, depth, found.score)
+        if found.depth and is_settled(found):
+            return found._replace(is_exact=True), {**searcher.stats, "stopped_by": None}
+        known = f"Neither side can mate within {counted(max(found.depth - 1, 0), 'ply', 'plies')}."
+        return found, {**searcher.stats, "stopped_by": run.stopped_by or "depth", "known": known}
 
     def scores(self, position: Position, lines: Iterable[Sequence[Any]]) -> list[float]:
         """The exact score after each line of moves from `position`, on all threads."""

@@ -1,5 +1,6 @@
 """A position of any game, and what each game must say for itself."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -37,8 +38,12 @@ class Title:
     def board(self, setup: Any) -> Any:
         raise NotImplementedError
 
-    def before_search(self, board: Any) -> None:
+    def before_search(self, board: Any, *, is_strict: bool) -> None:
         """For a board that judges what is only searched more strictly than what was played."""
+
+    def plies_left(self, position: "Position") -> float:
+        """Before a rule that its key does not show may end the game."""
+        return math.inf
 
     def variant(self, position: "Position") -> str:
         """Its name, with any settings that a book or a table depends on."""
@@ -93,14 +98,19 @@ class Title:
     def plies_to_win(self, position: "Position", score: int) -> int | None:
         return WIN - abs(score) if abs(score) >= SURE else None
 
+    def moves_to_win(self, position: "Position", score: int) -> int | None:
+        """The winner's own, whoever moves last."""
+        plies = self.plies_to_win(position, score)
+        return None if plies is None else (plies + (score > 0)) // 2
+
     def worth(self, position: "Position", score: int, *, is_exact: bool) -> str:
         """A score as the end of a sentence, such as "Red wins in 3 moves"."""
         mover, other = position.mover, position.other
-        if (plies := self.plies_to_win(position, score)) is not None:
-            return (
-                f"{mover if score > 0 else other} wins in "
-                f"{counted((plies + 1) // 2, 'move', 'moves')}"
+        if (moves := self.moves_to_win(position, score)) is not None:
+            when = (
+                f"{'in' if is_exact or moves == 1 else 'within'} {counted(moves, 'move', 'moves')}"
             )
+            return f"{mover if score > 0 else other} wins {when if moves else 'at once'}"
         if is_exact and not score:
             return "it is a draw"
         return f"it is worth {self.shown(score)} to {mover}"

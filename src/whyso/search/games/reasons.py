@@ -8,7 +8,8 @@ from whyso.display.text import counted
 from whyso.search.games.engine.board import SURE
 from whyso.search.games.position import Position
 
-Prover = Callable[[Position, int], int]  # A move that reaches a score which is known to be there.
+# A move that reaches a score which is known to be there. None, if it was not found again in time.
+Prover = Callable[[Position, int], int | None]
 
 
 def passed_on(score: int) -> int:
@@ -72,11 +73,12 @@ def proof(position: Position, score: int, prover: Prover) -> Why:
     def turns(here: Position, bound: int) -> Iterator[Why]:
         if here.is_over:
             yield Why(str(here.verdict), "end")
+        elif bound < 0:
+            yield from (turn(here, here.legal[name], bound) for name in here.moves)
+        elif code := prover(here, bound):
+            yield turn(here, code, bound)
         else:
-            for code in (
-                [prover(here, bound)] if bound > 0 else [here.legal[name] for name in here.moves]
-            ):
-                yield turn(here, code, bound)
+            yield Why("The next move was not found again in the time allowed.", "stopped")
 
     def turn(here: Position, code: int, bound: int) -> Why:
         after, move = here.after(code), title.described(here, code)
@@ -92,8 +94,8 @@ def proof(position: Position, score: int, prover: Prover) -> Why:
         return known[key]
 
     winner = position.mover if score > 0 else position.other
-    plies = title.plies_to_win(position, score)
-    within = f" within {counted((plies + 1) // 2, 'move', 'moves')}" if plies is not None else ""
+    moves = title.moves_to_win(position, score)
+    within = f" within {counted(moves, 'move', 'moves')}" if moves else ""
     return Why(
         f"{winner} wins{within}, whatever the other side does.",
         "proof",

@@ -180,8 +180,10 @@ def sampled(
     def why_not(move: Any) -> Why:
         if (code := position.code_of(move)) == best:
             return why()
+        often = "as often as" if moves.get(code, (0,))[0] == moves[best][0] else "less often than"
         return Why(
-            f"{title.described(position, code)} did less well early on, so it was tried less.",
+            f"{title.described(position, code)} was tried {often} "
+            f"{title.described(position, best)}.",
             "refutation",
             {"move": title.move_name(position, code)},
             [told(code), told(best)],

@@ -32,7 +32,7 @@ class Searcher:
 
     def __init__(self, position: Position, devices: int, table: Any, events: int = 0) -> None:
         self.board = board = position.board()
-        position.title.before_search(board)
+        position.title.before_search(board, is_strict=not devices & ab.GAMBLES)
         self.registers, self.frames = (
             room(board, ab.REGISTERS),
             room(board, (ab.MOST_PLIES + 1) * ab.FIELDS),
@@ -154,8 +154,8 @@ class Solving:
         is_finished, self.done = self._solve(*self._arguments), int(self.state[counting.LINE])
         if registers[ab.GUESSED]:
             raise LimitError(
-                f"The game can last over {ab.MOST_PLIES} plies, or go round for ever. Try an "
-                "endgame table, or a depth."
+                f"The game can last over {ab.MOST_PLIES} plies, or go round for ever. Give a "
+                "depth, or for a small game that goes round, make an endgame table."
             )
         return bool(is_finished)
 

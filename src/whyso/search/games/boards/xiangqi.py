@@ -28,12 +28,16 @@ from whyso.search.games.engine.board import NO_MOVE, WIN, apart, items
 
 MOST_PLIES, QUIET_PLIES = 2_400, 120
 # The record starts with these, and then has RECORD words for each position.
-PLY, SIDE, ROOT, RECORDS = range(4)
+PLY, SIDE, ROOT, IS_STRICT, RECORDS = range(5)
 KEY, IN_CHECK, QUIET, MOVE, TAKEN, TAKEN_PLACE, RECORD = range(7)
 
 
 class XiangqiBoard(NamedTuple):
-    """A position ends the game the third time that it stands or, past the ROOT, the second."""
+    """A position ends the game the third time that it stands.
+
+    A search takes one that it has itself repeated, past the ROOT, for an end too. A strict search
+    does not: no shortest mate repeats, and its table must not depend on the way to a position.
+    """
 
     cells: np.ndarray
     record: np.ndarray
@@ -80,9 +84,11 @@ class XiangqiBoard(NamedTuple):
                 theirs and r[then + 2 * RECORD + IN_CHECK] != 0,
                 mine and r[then + RECORD + IN_CHECK] != 0,
             )
-            seen += r[then + KEY] == r[now + KEY]
-            if seen == 2 or (seen and r[PLY] - back > r[ROOT]):
-                return True, (int(theirs) - int(mine)) * (WIN // 50)
+            if r[then + KEY] == r[now + KEY]:
+                was_played = r[PLY] - back <= r[ROOT]
+                seen += was_played
+                if seen == 2 or not (was_played or r[IS_STRICT]):
+                    return True, (int(theirs) - int(mine)) * (WIN if seen == 2 else WIN // 50)
         return r[now + QUIET] >= QUIET_PLIES and r[now + IN_CHECK] == 0, 0
 
     def may_skip(self) -> bool:

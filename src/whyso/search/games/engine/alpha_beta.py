@@ -152,7 +152,8 @@ def _entered(
         low, high = bounds(board)
         low, high = _from_root(low, ply), _from_root(high, ply)
         if low == high:
-            r[LEAVES] += 1
+            # Where play can be endless, this end depends on the way to it, so it counts as a guess.
+            r[LEAVES], r[GUESSED] = r[LEAVES] + 1, r[GUESSED] + (flags & DEEPENS != 0)
             return low
         if flags & REMEMBERS and (high <= alpha or low >= beta):
             return high if high <= alpha else low

@@ -79,7 +79,8 @@ class Go(Title):
         )
 
     def exact(self, position: Position, score: int) -> float:
-        return score / self.unit
+        most = position.setup.size**2 + abs(position.setup.komi)
+        return float(min(max(score / self.unit, -most), most))
 
 
 TITLE = Go()

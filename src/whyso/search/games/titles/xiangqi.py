@@ -7,14 +7,13 @@ from whyso.search.games.boards.xiangqi_moves import possible
 from whyso.search.games.boards.xiangqi_score import FEATURES
 from whyso.search.games.boards.xiangqi_tables import BLACK, square_at
 from whyso.search.games.engine.alpha_beta import DEEPENS, GAMBLES, LEARNS
-from whyso.search.games.engine.board import WIN
-from whyso.search.games.position import Position, Title
+from whyso.search.games.position import IllegalError, Position, Title
 from whyso.search.games.titles.catalogue import replayed
 from whyso.search.games.titles.xiangqi_notation import (
     FILES,
     KINDS,
-    START,
     Setup,
+    fen_and_moves,
     fen_of,
     generals_face,
     letter_of,
@@ -44,8 +43,12 @@ class Xiangqi(Title):
     def board(self, setup: Setup) -> xiangqi.XiangqiBoard:
         return xiangqi.new_board(*setup[:3])
 
-    def before_search(self, board: xiangqi.XiangqiBoard) -> None:
+    def before_search(self, board: xiangqi.XiangqiBoard, *, is_strict: bool) -> None:
         board.record[xiangqi.ROOT] = board.record[xiangqi.PLY]
+        board.record[xiangqi.IS_STRICT] = is_strict
+
+    def plies_left(self, position: Position) -> float:
+        return xiangqi.QUIET_PLIES - self.now(position).quiet
 
     def first_mover(self, setup: Setup) -> int:
         return setup.side // BLACK
@@ -127,7 +130,7 @@ class Xiangqi(Title):
         return fen_of(self.now(position))
 
     def verdict(self, position: Position) -> str:
-        if position.final_score == -WIN:
+        if not position.board().ending()[0]:
             return (
                 f"{position.mover} is checkmated."
                 if position.is_threatened
@@ -141,20 +144,25 @@ class Xiangqi(Title):
 
     def exact(self, position: Position, score: int) -> float:
         """The moves to mate: below 0 if the side to move is mated."""
-        plies = self.plies_to_win(position, score) or 0
-        return (plies + 1) // 2 if score > 0 else -(plies // 2)
+        moves = self.moves_to_win(position, score)
+        return 0 if moves is None else max(moves, 1) * (1 if score > 0 else -1)
 
 
 TITLE = Xiangqi()
 
 
 def read(text: str) -> Position:
-    words = [
-        word for word in text.replace(",", " ").split() if word not in ("fen", "startpos", "moves")
-    ]
-    n = (
-        next((at for at, word in enumerate(words) if _MOVE.fullmatch(word.lower())), len(words))
-        if "/" in text
-        else 0
-    )
-    return replayed(Position(TITLE, read_fen(" ".join(words[:n]) or START)), words[n:])
+    fen, moves = fen_and_moves(text)
+    position = Position(TITLE, read_fen(fen))
+    try:
+        return replayed(position, moves)
+    except IllegalError as error:
+        raised = [re.sub("[0-9]", lambda rank: str(int(rank[0]) + 1), move) for move in moves]
+        try:
+            position.play(*raised)
+        except IllegalError:
+            raise error from None
+        raise IllegalError(
+            f"{error} These moves seem to count ranks from 0, as ICCS does. Here ranks are 1 to "
+            f"10, so {moves[0]} is {raised[0]}."
+        ) from None
