@@ -68,7 +68,7 @@ def scored(c: Any, mover: int, out: Any, at: int) -> int:
                 attackers += kind != SOLDIER or HALF[square] != side
                 distance = abs((square & 15) - (general & 15)) + abs((square >> 4) - (general >> 4))
                 pressure += (
-                    (2 if kind == SOLDIER or kind == CANNON else 3)
+                    (2 if kind in (SOLDIER, CANNON) else 3)
                     * (1 + (HALF[square] != side) + (distance <= 4))
                     * (kind != SOLDIER or HALF[square] != side)
                 )
