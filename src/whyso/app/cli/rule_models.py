@@ -79,9 +79,7 @@ def score(
     positive: given.Positive = None,
     time: given.Time = None,
     group: given.Group = None,
-    cost: Annotated[
-        str | None, option("miss=N,false-alarm=N", "What each kind of error costs.")
-    ] = None,
+    cost: given.Cost = None,
     quantile: Annotated[float | None, option("SHARE", "Score them as this quantile.")] = None,
     join: given.Joins = None,
     seed: given.Seed = 0,

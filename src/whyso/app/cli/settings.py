@@ -31,6 +31,7 @@ TargetColumn = Annotated[str, option("COLUMN", "The column to predict.", "--targ
 Task = Annotated[
     str | None, option("TASK", "binary, multiclass or regression, if not as inferred.", "--task")
 ]
+Cost = Annotated[str | None, option("miss=N,false-alarm=N", "What each kind of error costs.")]
 Positive = Annotated[str | None, option("LABEL", "Of two labels, the one to flag.")]
 Time = Annotated[
     str | None, option("COLUMN", "Test on the latest rows by this; or file-order, or none.")

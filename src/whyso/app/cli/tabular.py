@@ -56,9 +56,7 @@ def learn(
     group: given.Group = None,
     keep: given.Keep = None,
     drop: given.Drop = None,
-    cost: Annotated[
-        str | None, option("miss=N,false-alarm=N", "What each kind of error costs.")
-    ] = None,
+    cost: given.Cost = None,
     capacity: Annotated[
         str | None, option("N|N%", "Flag only this many of each batch, the most at risk.")
     ] = None,

@@ -21,10 +21,11 @@ from whyso.search.games.advice import Advice, check_open
 from whyso.search.games.boards.compiled import COMPILED
 from whyso.search.games.engine import alpha_beta as ab
 from whyso.search.games.engine import counting
+from whyso.search.games.perft import count_lines
 from whyso.search.games.position import Position, Title, room
 from whyso.search.games.proving import Proving, sure_devices
 from whyso.search.games.sampling import Network, sampled
-from whyso.search.games.searching import Counting, Deepening, Pass, Searcher, Solving, is_settled
+from whyso.search.games.searching import Deepening, Pass, Searcher, Solving, is_settled
 
 if TYPE_CHECKING:
     from whyso.search.games.books import Book
@@ -266,16 +267,7 @@ class Player:
         for advice in filter(
             None, (table.advice(position, partial(self._why_not, position)) for table in tables)
         ):
-            return Advice(
-                title.exact(position, advice.score),
-                "solved",
-                advice.stats,
-                advice.why,
-                (),
-                advice.score,
-                advice.line,
-                why_not=advice.why_not,
-            )
+            return replace(advice, answer=title.exact(position, advice.score))
         found, stats = self._solved(position)
         stats["seconds"] = perf_counter() - started
         answer = title.exact(position, found.score) if found.is_exact else None
@@ -393,36 +385,4 @@ class Player:
         """Count the lines of so many legal moves."""
         if not 0 <= depth <= MOST_DEPTH:
             raise OptionError(f"The depth is {depth}. Give from 0 to {MOST_DEPTH}.")
-        started, names = perf_counter(), position.moves if depth else []
-
-        def counted_after(name: str) -> int:
-            if depth == 1:
-                return 1
-            work = Counting(position.play(name), depth - 1)
-            if stops:
-                return 0
-            left = self.time_limit and max(self.time_limit - (perf_counter() - started), 1e-6)
-            if not work.advance(1) and (
-                stopped_by := run_in_slices(work, "Counting", time_limit=left).stopped_by
-            ):
-                stops.append(stopped_by)
-            return work.done
-
-        stops: list[str] = []
-        counts = in_threads(counted_after, names, self.threads if depth > 4 else 1)
-        total = sum(counts) if depth else 1
-        claim = (
-            f"There are {'at least ' * bool(stops)}{counted(total, 'line', 'lines')} of "
-            f"{counted(depth, 'ply', 'plies')}."
-        )
-        parts = [
-            Why(f"{name}: {n:,}.", "count", {"move": name, "count": n})
-            for name, n in zip(names, counts, strict=True)
-        ]
-        stats = {"seconds": perf_counter() - started, "stopped_by": stops[0] if stops else None}
-        return Result(
-            total,
-            "stopped" if stops else "solved",
-            stats,
-            lambda: Why(claim, "perft", {"count": total}, parts),
-        )
+        return count_lines(position, depth, self.time_limit, self.threads)

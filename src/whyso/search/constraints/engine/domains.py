@@ -3,25 +3,12 @@
 A reduction that would empty a domain leaves it as it is and sets FAILED.
 """
 
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from whyso.core.kernel import subkernel
-from whyso.core.machine import count_bits, lowest_bit, mix
+from whyso.core.machine import count_bits, leading_zeros, lowest_bit, mix
 from whyso.search.constraints.engine import memory as at
 from whyso.search.constraints.engine.memory import Memory
-
-
-@intrinsic
-def leading_zeros(typing: Any, bits: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctlz(arguments[0], cgutils.true_bit)
-
-    return types.int64(types.int64), emit
 
 
 @subkernel
